@@ -1,0 +1,6 @@
+"""The files that ship with voxsieve. CREDITS.md names their makers."""
+
+from pathlib import Path
+
+DEFAULT_DICTIONARY = Path(__file__).with_name("default.npz")
+DEMO_CLIP = Path(__file__).with_name("demo.wav")
