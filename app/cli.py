@@ -1,0 +1,70 @@
+"""The `voxsieve` command. Each module in `commands` has `configure(parser)` and `run(args) -> exit status`."""
+
+import argparse
+import os
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from voxsieve.app.errors import UserError, printable
+
+COMMANDS = {
+    "gui": "open the window; `voxsieve` alone does the same",
+    "enhance": "clean audio files",
+    "live": "clean the microphone, with no window",
+    "devices": "list microphones and speakers",
+    "record": "store a named sample of your voice or your noise",
+    "dictionary": "build a dictionary from your own recordings, or describe one",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {printable(message)} (see {self.prog} --help)\n")
+
+    def _parse_optional(self, word: str) -> Any:
+        # Left to itself, argparse would read the file `-old.wav` as `-o ld.wav`.
+        looks_like_a_file = re.fullmatch(r"-[^=]*\.\w+", word) or os.path.lexists(word)
+        if looks_like_a_file and word not in self._option_string_actions:
+            return None
+        return super()._parse_optional(word)
+
+
+class ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version  # too slow to import on every start
+
+        print("voxsieve", version("voxsieve"))
+        parser.exit()
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = Parser(prog="voxsieve", description="Separate speech from noise, live or in files.")
+    parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == words[0]:
+            module = import_module(f"voxsieve.app.commands.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(words)
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    args = parse((sys.argv[1:] if words is None else words) or ["gui"])
+    # Unwind on `kill` as on Ctrl-C, so that no half-written file stays behind.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return args.run(args)
+    except UserError as error:
+        print(f"voxsieve: {printable(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("voxsieve: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,46 @@
+"""Files that appear whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from voxsieve.app.errors import UserError, blaming
+
+
+def check_target(path: str | Path, *, overwrite: bool) -> None:
+    """Refuse, before any work is done, a path that `whole_or_nothing` would refuse."""
+    target = Path(path)
+    with blaming(path):
+        if not target.parent.is_dir():
+            raise UserError(f"{path}: the folder {target.parent} does not exist")
+        if target.exists() and not target.is_file():
+            raise UserError(f"{path}: is a folder or a device, not a file")
+        if os.path.lexists(path) and not overwrite:
+            raise UserError(f"{path}: already exists; --force replaces it")
+
+
+@contextmanager
+def whole_or_nothing(path: str | Path, *, overwrite: bool = False) -> Iterator[BinaryIO]:
+    """Yield a hidden file beside `path` that takes its place only if the block ends without an exception."""
+    check_target(path, overwrite=overwrite)
+    target = Path(os.path.realpath(path))  # write through a link, not over it
+    draft = target.with_name(f".voxsieve-{os.urandom(6).hex()}.part")
+    with blaming(path):
+        file = draft.open("x+b")
+    try:
+        with blaming(path), suppress(FileNotFoundError):
+            shutil.copymode(target, draft)
+        yield file
+        with blaming(path):
+            file.flush()
+            os.fsync(file.fileno())
+            file.close()
+            check_target(path, overwrite=overwrite)  # another program may have made it meanwhile
+            draft.replace(target)
+    finally:
+        with suppress(OSError):  # a full disk fails once more as the buffer is flushed
+            file.close()
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,92 @@
+"""The sound options that `enhance`, `live` and `gui` share. Importing this loads nothing heavy."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import fields, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from voxsieve.app.errors import blaming
+from voxsieve.app.presets import Preset, load_preset
+from voxsieve.dsp.settings import CONTROLS, METHODS, Settings
+
+if TYPE_CHECKING:
+    from voxsieve.dsp import Dictionary
+
+
+def add_sound_options(parser: ArgumentParser) -> None:
+    teaching = parser.add_argument_group(
+        "teaching", "SAMPLE is an audio file or a name from `voxsieve record`."
+    )
+    for kind, meaning in [("voice", "the voice to keep"), ("noise", "noise, or another talker, to remove")]:
+        teaching.add_argument(
+            f"--{kind}", action="append", default=[], metavar="SAMPLE", help=f"{meaning}; may be repeated"
+        )
+    teaching.add_argument("--dictionary", metavar="FILE", help="use one made by `voxsieve dictionary`")
+
+    sound = parser.add_argument_group("sound")
+    sound.add_argument(
+        "--preset", metavar="NAME", help="start from a saved preset; other options override it"
+    )
+    for name, control in CONTROLS.items():
+        stem = name.removesuffix(f"_{control.unit.lower()}")
+        sound.add_argument(
+            "--" + stem.replace("_", "-"),
+            dest=name,
+            type=partial(_setting, name),
+            metavar=control.unit.upper() or "X",
+            help=f"{control.help} ({control.low} to {control.high}, default {getattr(Settings, name):g})",
+        )
+    sound.add_argument("--method", choices=METHODS, help=f"the solver's update (default {Settings.method})")
+
+
+def _setting(name: str, text: str) -> float:
+    try:
+        value = type(getattr(Settings, name))(text)
+        Settings(**{name: value})
+    except ValueError:
+        control = CONTROLS[name]
+        noun = "a whole number" if isinstance(getattr(Settings, name), int) else "a number"
+        raise ArgumentTypeError(f"must be {noun} from {control.low} to {control.high}, not {text}") from None
+    return value
+
+
+def preset_from(args: Namespace) -> Preset:
+    """All that the sound options ask for: the named preset, if any, with the other options laid over it."""
+    base = Preset() if args.preset is None else load_preset(args.preset)
+    given = {field.name: getattr(args, field.name) for field in fields(Settings)}
+    return Preset(
+        replace(base.settings, **{name: value for name, value in given.items() if value is not None}),
+        voice=tuple(dict.fromkeys([*base.voice, *args.voice])),
+        noise=tuple(dict.fromkeys([*base.noise, *args.noise])),
+        dictionary=base.dictionary if args.dictionary is None else args.dictionary,
+    )
+
+
+def dictionary_for(preset: Preset) -> Dictionary:
+    """The preset's dictionary, taught with its samples."""
+    from voxsieve.app.samples import find_sample
+    from voxsieve.dsp import Dictionary
+
+    dictionary = Dictionary.default() if preset.dictionary is None else load_dictionary(preset.dictionary)
+    for name in preset.voice:
+        with blaming(name):
+            dictionary = dictionary.with_voice(*find_sample("voice", name), name=name)
+    for name in preset.noise:
+        with blaming(name):
+            dictionary = dictionary.with_noise(*find_sample("noise", name), name=name)
+    return dictionary
+
+
+def load_dictionary(path: str) -> Dictionary:
+    from voxsieve.dsp import Dictionary
+
+    with blaming(path):
+        return Dictionary.load(path)
+
+
+def announce_compiling() -> None:
+    """For `warm_up(on_compile=...)` in a terminal."""
+    print("voxsieve: compiling for this computer; later runs start at once", file=sys.stderr)

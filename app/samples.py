@@ -1,0 +1,71 @@
+"""Named voice and noise samples. They are stored as audio, so they outlive any change to the features."""
+
+import re
+from pathlib import Path
+from typing import Literal
+from urllib.parse import unquote
+
+import numpy as np
+from platformdirs import user_data_path
+
+from voxsieve.app.errors import UserError, blaming
+from voxsieve.app.files.atomic import whole_or_nothing
+from voxsieve.app.files.formats import Encoding
+from voxsieve.app.files.reader import read_sample
+from voxsieve.app.files.writer import AudioWriter
+
+SampleKind = Literal["voice", "noise"]
+
+
+def _folder(kind: SampleKind) -> Path:
+    return user_data_path("voxsieve", appauthor=False) / "samples-v1" / kind
+
+
+def sample_path(kind: SampleKind, name: str) -> Path:
+    """Where the sample is, or would be. Characters that some file system forbids are written as %XX."""
+    if not name.strip():
+        raise UserError("a sample needs a name")
+    stem = re.sub(r'^\.|[\x00-\x1f"%*/:<>?\\|]', lambda found: f"%{ord(found[0]):02X}", name)
+    return _folder(kind) / f"{stem}.flac"
+
+
+def list_samples(kind: SampleKind) -> list[str]:
+    return sorted(unquote(path.stem) for path in _folder(kind).glob("[!.]*.flac"))
+
+
+def save_sample(
+    kind: SampleKind, name: str, audio: np.ndarray, samplerate: int, *, overwrite: bool = False
+) -> Path:
+    """Store float audio, (frames,) or (frames, channels), as 24-bit FLAC. Returns its path."""
+    path = sample_path(kind, name)
+    audio = np.nan_to_num(audio, posinf=0, neginf=0)
+    audio = audio / np.abs(audio).max(initial=1)  # teaching ignores level, but would learn clipping
+    channels = 1 if audio.ndim == 1 else audio.shape[1]
+    with blaming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            whole_or_nothing(path, overwrite=overwrite) as file,
+            AudioWriter(file, path, Encoding(samplerate, channels, "FLAC", "PCM_24")) as writer,
+        ):
+            writer.write(audio.reshape(-1, channels))
+    return path
+
+
+def load_sample(kind: SampleKind, name: str) -> tuple[np.ndarray, int]:
+    """A stored sample's audio, (frames, channels), and its rate."""
+    return read_sample(sample_path(kind, name))
+
+
+def delete_sample(kind: SampleKind, name: str) -> None:
+    with blaming(name):
+        sample_path(kind, name).unlink(missing_ok=True)
+
+
+def find_sample(kind: SampleKind, name: str) -> tuple[np.ndarray, int]:
+    """What `--voice NAME` or `--noise NAME` means: the stored sample of that name, or else that file."""
+    stored = list_samples(kind)
+    if name in stored:
+        return load_sample(kind, name)
+    if not Path(name).exists():
+        raise UserError(f"{name}: no such file or {kind} sample (stored: {', '.join(stored) or 'none'})")
+    return read_sample(name)
