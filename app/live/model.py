@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from voxsieve.dsp import Insight
 
 DEFAULT = ""  # the device name that stands for the system's default
+SILENT_DB = -120.0
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,13 @@ class Health:
 
     state: State = State.STOPPED
     problem: str = ""  # one plain line with the cause and the cure, for as long as something is wrong
+    compiling: bool = False  # a first run on this computer starts slowly
     source: str = ""  # the full name of the microphone or file in use
     output: str = ""  # the full name of the output in use; empty if nothing is played
     virtual_mic: str = ""  # the name that other programs see; empty if there is none
     muted: bool = False  # the microphone heard the output, so it was muted; `Engine.start` unmutes it
-    input_db: float = -120.0  # RMS over the last few tenths of a second, relative to full scale
-    output_db: float = -120.0  # the same of the enhanced sound
+    input_db: float = SILENT_DB  # RMS over the last few tenths of a second, relative to full scale
+    output_db: float = SILENT_DB  # the same of the enhanced sound
     delay_ms: float = 0.0  # from the microphone to the output
     frame_ms: float = 0.0  # the solver thread's mean time for a frame
     load: float = 0.0  # that time as a share of the frame's length
@@ -62,8 +65,11 @@ class Health:
     recorded: float | None = None  # seconds in the recording; None if there is none running
 
 
+_NOTHING = np.zeros(0, np.float32)
+
+
 def _nothing() -> np.ndarray:
-    return np.zeros(0, np.float32)
+    return _NOTHING
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,32 @@ class Snapshot:
     @property
     def original(self) -> np.ndarray:
         return self.enhanced + self.removed
+
+    @classmethod
+    def join(cls, parts: Sequence[Snapshot]) -> Snapshot:
+        """One snapshot from a run of them at one sample rate."""
+        if not parts:
+            return cls()
+        last = parts[-1]
+        rows = [p.activations if len(p.kinds) == len(last.kinds) else last._blank(p) for p in parts]
+        return replace(
+            last,
+            enhanced=np.concatenate([part.enhanced for part in parts]),
+            removed=np.concatenate([part.removed for part in parts]),
+            frame_ms=np.concatenate([part.frame_ms for part in parts]),
+            activations=np.concatenate(rows),
+            insight=next((part.insight for part in reversed(parts) if part.insight is not None), None),
+        )
+
+    def _blank(self, other: Snapshot) -> np.ndarray:
+        return np.zeros((len(other.frame_ms), len(self.kinds)), np.float32)
+
+
+class Preview(NamedTuple):
+    """Sound that was enhanced beforehand, to take the place of the live result over a stretch of the file."""
+
+    start: float  # seconds into the file
+    enhanced: np.ndarray  # (frames,) or (frames, channels), at the file's rate
 
 
 class Capture(NamedTuple):

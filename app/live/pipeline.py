@@ -1,0 +1,133 @@
+"""The path of the sound: the capture thread makes Mel windows, and the solver thread makes speech of them."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from dataclasses import replace
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+import numpy as np
+
+from voxsieve.app.live.governor import Governor
+from voxsieve.app.live.meter import Meter
+from voxsieve.app.live.model import Listen, Preview, Snapshot
+from voxsieve.app.live.streams import Output
+from voxsieve.dsp import Dictionary, Enhancer, Settings
+
+MAX_BACKLOG = 30  # frames; older sound would be cut from the outputs anyway
+MAX_UNREPORTED = 3000  # frames kept while the parent process is not reading
+INSIGHT_EVERY = 10  # frames
+
+_GAP, _END = object(), object()
+
+
+class Pipeline:
+    """The capture thread calls `feed` and `gap`, and one other thread calls `drain`.
+
+    The public attributes may be set from any thread.
+    """
+
+    def __init__(self, samplerate: int, dictionary: Dictionary | None, settings: Settings, detail: bool):
+        self.enhancer = Enhancer(samplerate, dictionary, settings)
+        self.samplerate = samplerate
+        self.hop_samples = self.enhancer.hop_samples
+        self.settings = settings
+        self.listen = Listen.ENHANCED
+        self.preview: Preview | None = None
+        self.outputs: dict[str, Output | None] = {"speakers": None, "virtual mic": None}
+        self.iterations = settings.iterations
+        self.dropouts = 0
+        self.meter = Meter()
+        self._detail = detail
+        self._applied = (settings, settings.iterations)
+        self._listening = Listen.ENHANCED
+        self._rise = np.linspace(0, 1, self.hop_samples, dtype=np.float32)
+        self._governor = Governor()
+        self._waiting: SimpleQueue[Any] = SimpleQueue()
+        self._done: deque[Snapshot] = deque(maxlen=MAX_UNREPORTED)
+        self._count = 0
+        self._skipping = False
+        self._thread = Thread(target=self._solve_forever, name="solver")
+        self._thread.start()
+
+    @property
+    def backlog(self) -> int:
+        return self._waiting.qsize()
+
+    def feed(self, block: np.ndarray, file_frame: int = 0) -> None:
+        """Take one hop of mono sound. From a file, `file_frame` is where it ends."""
+        skip = self.backlog >= MAX_BACKLOG
+        self.dropouts += skip and not self._skipping
+        self._skipping = skip
+        if not skip:
+            self._waiting.put((self.enhancer.analyse(block), file_frame))
+
+    def gap(self) -> None:
+        """The source has paused."""
+        self._waiting.put(_GAP)
+
+    def drain(self) -> Snapshot:
+        snapshot = Snapshot.join([self._done.popleft() for _ in range(len(self._done))])
+        self.meter.update(snapshot)
+        return snapshot
+
+    def close(self) -> None:
+        self._waiting.put(_END)
+        self._thread.join()
+
+    def _solve_forever(self) -> None:
+        while (work := self._waiting.get()) is not _END:
+            if work is _GAP:
+                for output in filter(None, self.outputs.values()):
+                    output.playout.expect_gap()
+            else:
+                self._solve(*work)
+
+    def _solve(self, frames: Any, file_frame: int) -> None:
+        started = time.perf_counter()
+        if (wanted := (self.settings, self.iterations)) != self._applied:
+            self._applied = wanted
+            self.enhancer.settings = replace(wanted[0], iterations=wanted[1])
+        speech, noise = (part[:, 0] for part in self.enhancer.render(frames))
+        original = speech + noise
+        if (preview := self.preview) is not None:
+            speech = self._previewed(preview, speech, file_frame - self.enhancer.latency)
+            noise = original - speech
+        if output := self.outputs["virtual mic"]:
+            output.play(speech, original)
+        if output := self.outputs["speakers"]:
+            output.play(self._chosen(speech, original, noise), original)
+        seconds = time.perf_counter() - started
+        load = seconds * self.samplerate / self.hop_samples
+        self.iterations = self._governor.allow(self.settings.iterations, load, self.backlog)
+        frame_ms = np.array([1000 * seconds], np.float32)
+        self._done.append(Snapshot(self.samplerate, self.hop_samples, speech, noise, frame_ms, **self._fit()))
+
+    def _chosen(self, speech: np.ndarray, original: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        before, now = self._listening, self.listen
+        if before is now is Listen.ENHANCED:
+            return speech
+        self._listening = now
+        sounds = {Listen.ENHANCED: speech, Listen.ORIGINAL: original, Listen.REMOVED: noise}
+        return sounds[before] + (sounds[now] - sounds[before]) * self._rise
+
+    def _previewed(self, preview: Preview, speech: np.ndarray, file_frame: int) -> np.ndarray:
+        """`speech`, which starts at `file_frame`, with as much of it replaced as the preview covers."""
+        offset = file_frame - round(preview.start * self.samplerate)
+        piece = preview.enhanced[max(offset, 0) : max(offset + len(speech), 0)]
+        speech = speech.copy()
+        speech[max(-offset, 0) :][: len(piece)] = piece if piece.ndim == 1 else piece.mean(axis=1)
+        return speech
+
+    def _fit(self) -> dict[str, Any]:
+        if not self._detail:
+            return {}
+        self._count += 1
+        return {
+            "activations": self.enhancer.activations[None].astype(np.float32),
+            "kinds": self.enhancer.kinds,
+            "insight": None if self._count % INSIGHT_EVERY else self.enhancer.insight(),
+        }

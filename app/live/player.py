@@ -1,0 +1,120 @@
+"""A file that stands in for the microphone."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from threading import Thread
+
+import numpy as np
+
+from voxsieve.app.errors import UserError
+from voxsieve.app.files.reader import AudioReader
+
+FADE_SECONDS = 0.003  # at each end of a jump
+MIN_LOOP_SECONDS = 0.05
+MAX_LATE_SECONDS = 0.2  # after a longer stall, as when the computer slept, go on from now
+
+
+class Player:
+    """Loops a file in real time, in mono, on its own thread. Any thread may steer it."""
+
+    latency = 0.0
+    dropouts = 0
+
+    def __init__(self, path: Path) -> None:
+        self._reader = AudioReader(path)
+        self.path = path
+        self.name = path.name
+        self.samplerate = self._reader.samplerate
+        self.paused = False
+        self.span: tuple[float, float] | None = None
+        self.error: UserError | None = None
+        self._length = self._reader.frames
+        self._frame = 0
+        self._seeks: list[int] = []
+        self._jumped = True
+        self._closing = False
+        self._thread: Thread | None = None
+
+    @property
+    def duration(self) -> float:
+        return self._length / self.samplerate
+
+    @property
+    def position(self) -> float:
+        return [self._frame, *self._seeks][-1] / self.samplerate
+
+    def seek(self, seconds: float) -> None:
+        self._seeks.append(self._frame_at(seconds))
+
+    def start(
+        self, block_samples: int, deliver: Callable[[np.ndarray, int], None], on_pause: Callable[[], None]
+    ) -> None:
+        """`deliver` gets each block and the place in the file where it ends."""
+        self._thread = Thread(target=self._run, args=(block_samples, deliver, on_pause), name="capture")
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing = True
+        if self._thread:
+            self._thread.join()
+        self._reader.close()
+
+    def _run(
+        self, block_samples: int, deliver: Callable[[np.ndarray, int], None], on_pause: Callable[[], None]
+    ) -> None:
+        due = time.monotonic()
+        try:
+            while not self._closing:
+                if self.paused:
+                    on_pause()
+                else:
+                    deliver(self.read(block_samples), self._frame)
+                now = time.monotonic()
+                due = max(due + block_samples / self.samplerate, now - MAX_LATE_SECONDS)
+                time.sleep(max(due - now, 0))
+        except UserError as error:
+            self.error = error
+
+    def read(self, count: int) -> np.ndarray:
+        """The next samples of the loop, faded out and in around each jump."""
+        pieces = []
+        rise = np.linspace(0, 1, round(FADE_SECONDS * self.samplerate), dtype=np.float32)
+        while count:
+            start, end = self._loop()
+            if self._jumped and self._seeks:
+                self._go_to(self._seeks.pop(0))
+                continue
+            if not start <= self._frame < end:
+                self._go_to(start)
+            seeking = bool(self._seeks)
+            wanted = min(count, end - self._frame, len(rise) if seeking else count)
+            piece = self._reader.read(wanted).mean(axis=1)
+            self._frame += len(piece)
+            if len(piece) < wanted:
+                self._length = self._frame  # the header promised more than there is
+            fade = min(len(piece), len(rise))
+            if self._jumped:
+                piece[:fade] *= rise[:fade]
+            self._jumped = seeking or self._frame >= min(end, self._length)
+            if self._jumped:
+                piece[::-1][:fade] *= rise[:fade]
+            pieces.append(piece)
+            count -= len(piece)
+        return np.concatenate(pieces)
+
+    def _loop(self) -> tuple[int, int]:
+        shortest = round(MIN_LOOP_SECONDS * self.samplerate)
+        if self._length < shortest:
+            raise UserError(f"{self.path}: too short to play")
+        start, end = sorted(map(self._frame_at, self.span or (0, self.duration)))
+        start = min(start, self._length - shortest)
+        return start, max(end, start + shortest)
+
+    def _frame_at(self, seconds: float) -> int:
+        return min(max(round(seconds * self.samplerate), 0), self._length)
+
+    def _go_to(self, frame: int) -> None:
+        self._reader.seek(frame)
+        self._frame = frame
+        self._jumped = True

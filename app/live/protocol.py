@@ -1,0 +1,44 @@
+"""What the engine and its child process say to each other."""
+
+from __future__ import annotations
+
+import pickle
+from dataclasses import dataclass, field
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+
+from voxsieve.app.live.model import Health, Listen, Preview, Route, Snapshot
+from voxsieve.dsp.settings import Settings
+
+if TYPE_CHECKING:
+    from voxsieve.dsp import Dictionary
+
+
+@dataclass(frozen=True)
+class Orders:
+    """All that a child is to do. It is sent a dict of the fields that change; a new child gets them all."""
+
+    serial: int = 0  # rises with each order that makes earlier reports stale
+    detail: bool = False
+    route: Route | None = None
+    settings: Settings = field(default_factory=Settings)
+    dictionary: Dictionary | None = None
+    listen: Listen = Listen.ENHANCED
+    paused: bool = False
+    position: float = 0.0
+    span: tuple[float, float] | None = None
+    preview: Preview | None = None
+    needs_server: bool = False  # a sound server has been seen
+
+
+class Report(NamedTuple):
+    """What the child sends many times a second. Its dropouts count from its own start."""
+
+    serial: int  # of the last order carried out
+    health: Health
+    snapshot: Snapshot
+    resume: dict[str, Any]  # the orders that would let a new child carry on from here
+
+
+def send(pipe: IO[bytes], message: object) -> None:
+    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()

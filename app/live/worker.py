@@ -1,0 +1,118 @@
+"""The engine's child process. Orders come on standard input, and it ends when that closes.
+
+The main thread carries out orders and tends the devices, and may hang in doing so. The threads that listen
+and report never touch a device, so they can always say so, and always end the process.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from voxsieve.app.live.model import Health, State
+from voxsieve.app.live.protocol import Report, send
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from voxsieve.app.live.wiring import Wiring
+
+TEND_SECONDS = 0.2
+REPORT_SECONDS = 0.1
+DETAIL_REPORT_SECONDS = 0.025  # fresh sound for each picture of a window
+GOODBYE_SECONDS = 1.2  # to close devices before leaving without
+SWITCH_SECONDS = 0.001  # the longest that an audio thread waits for the interpreter
+
+
+class Worker:
+    def __init__(self) -> None:
+        # Keep the pipe for reports alone: C libraries print.
+        self._reports = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)
+        self._sending = threading.Lock()
+        self._inbox: SimpleQueue[bytes | None] = SimpleQueue()
+        self._wiring: Wiring | None = None
+        self._compiling = False
+
+    def run(self) -> NoReturn:
+        threading.excepthook = lambda failure: self._crash(failure.exc_value)
+        threading.Thread(target=self._listen, name="listener").start()
+        threading.Thread(target=self._report_forever, name="reporter").start()
+        try:
+            self._serve(self._load())
+        except Exception as error:
+            self._crash(error)
+        os._exit(0)  # PortAudio's own exit handler hangs on a frozen server
+
+    def _load(self) -> Wiring:
+        from voxsieve.app.live.reporting import report
+        from voxsieve.app.live.wiring import Wiring
+        from voxsieve.dsp import warm_up
+
+        warm_up(lambda: setattr(self, "_compiling", True))
+        gc.freeze()  # else a full collection walks through all of numba in the middle of a frame
+        sys.setswitchinterval(SWITCH_SECONDS)
+        self._report: Callable[[Wiring], Report] = report
+        self._wiring = Wiring()
+        return self._wiring
+
+    def _serve(self, wiring: Wiring) -> None:
+        tend_at = 0.0
+        while True:
+            with suppress(Empty):
+                if (order := self._inbox.get(timeout=max(tend_at - time.monotonic(), 0))) is None:
+                    break
+                changes: dict[str, Any] = pickle.loads(order)
+                wiring.obey(changes)
+                if "route" in changes:
+                    tend_at = 0.0
+                if not self._inbox.empty():
+                    continue
+            if time.monotonic() >= tend_at:
+                wiring.tend()
+                tend_at = time.monotonic() + TEND_SECONDS
+        wiring.close()
+
+    def _listen(self) -> NoReturn:
+        # Each order is pickled twice, so that the imports it may need are left to the main thread.
+        with suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self._inbox.put(pickle.load(sys.stdin.buffer))
+        if self._wiring:
+            self._inbox.put(None)
+            time.sleep(GOODBYE_SECONDS)
+        os._exit(0)
+
+    def _report_forever(self) -> None:
+        while True:
+            wiring = self._wiring
+            if wiring is None:
+                self._send(Health(State.STARTING, compiling=self._compiling))
+            elif wiring.watchdog.hopeless:
+                os._exit(1)
+            else:
+                self._send(self._report(wiring))
+            time.sleep(DETAIL_REPORT_SECONDS if wiring and wiring.orders.detail else REPORT_SECONDS)
+
+    def _send(self, report: Report | Health) -> None:
+        with self._sending, suppress(OSError):  # the parent is gone, which `_listen` deals with
+            send(self._reports, report)
+
+    def _crash(self, error: BaseException | None) -> NoReturn:
+        self._send(Health(State.WAITING, f"the sound engine failed ({error!r}); please report this"))
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    # A terminal signals the parent too, and the parent then closes our input.
+    for name in {"SIGINT", "SIGTERM", "SIGHUP"} & set(dir(signal)):
+        signal.signal(getattr(signal, name), signal.SIG_IGN)
+    Worker().run()
