@@ -1,4 +1,4 @@
-"""The `voxsieve` command. Each module in `commands` has `configure(parser)` and `run(args) -> exit status`."""
+"""The `voxsieve` command. Each module in `commands` has `configure(parser)` and `run(args) -> int`."""
 
 import argparse
 import os
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from voxsieve.app.errors import UserError, printable
+from voxsieve.app.errors import UserError, printable, report
 
 COMMANDS = {
     "gui": "open the window; `voxsieve` alone does the same",
@@ -56,15 +56,19 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 def main(words: Sequence[str] | None = None) -> int:
     args = parse((sys.argv[1:] if words is None else words) or ["gui"])
-    # Unwind on `kill` as on Ctrl-C, so that no half-written file stays behind.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Unwind on `kill` or a closed terminal as on Ctrl-C, so that no half-written file stays behind.
+    endings = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    caught = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]  # nohup still holds
+    for number in caught:
+        signal.signal(number, signal.default_int_handler)
     try:
         return args.run(args)
     except UserError as error:
-        print(f"voxsieve: {printable(error)}", file=sys.stderr)
+        report(error)
         return 1
     except KeyboardInterrupt:
-        print("voxsieve: interrupted", file=sys.stderr)
+        report("interrupted")
         return 128 + signal.SIGINT
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,6 +1,7 @@
 """Faults that the user can put right. Each is one line that names the thing at fault and the cause."""
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -23,3 +24,8 @@ def blaming(name: object) -> Iterator[None]:
 def printable(text: object) -> str:
     """Spell out control characters, so that a file's name can neither break a line nor steer the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def report(message: object) -> None:
+    """Print one line on standard error."""
+    print(f"voxsieve: {printable(message)}", file=sys.stderr)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from voxsieve.app.errors import blaming
+from voxsieve.app.errors import blaming, report
 from voxsieve.app.presets import Preset, load_preset
 from voxsieve.dsp.settings import CONTROLS, METHODS, Settings
 
@@ -68,9 +67,8 @@ def preset_from(args: Namespace) -> Preset:
 def dictionary_for(preset: Preset) -> Dictionary:
     """The preset's dictionary, taught with its samples."""
     from voxsieve.app.samples import find_sample
-    from voxsieve.dsp import Dictionary
 
-    dictionary = Dictionary.default() if preset.dictionary is None else load_dictionary(preset.dictionary)
+    dictionary = load_dictionary(preset.dictionary)
     for name in preset.voice:
         with blaming(name):
             dictionary = dictionary.with_voice(*find_sample("voice", name), name=name)
@@ -80,13 +78,14 @@ def dictionary_for(preset: Preset) -> Dictionary:
     return dictionary
 
 
-def load_dictionary(path: str) -> Dictionary:
+def load_dictionary(path: str | None) -> Dictionary:
+    """The dictionary in that file, or the built-in one."""
     from voxsieve.dsp import Dictionary
 
     with blaming(path):
-        return Dictionary.load(path)
+        return Dictionary.default() if path is None else Dictionary.load(path)
 
 
 def announce_compiling() -> None:
     """For `warm_up(on_compile=...)` in a terminal."""
-    print("voxsieve: compiling for this computer; later runs start at once", file=sys.stderr)
+    report("compiling for this computer; later runs start at once")

@@ -12,7 +12,8 @@ from voxsieve.app.errors import UserError, blaming
 from voxsieve.app.files.atomic import whole_or_nothing
 from voxsieve.app.files.formats import Encoding
 from voxsieve.app.files.reader import read_sample
-from voxsieve.app.files.writer import AudioWriter
+from voxsieve.app.files.tags import Tags
+from voxsieve.app.files.writer import audio_writer
 
 SampleKind = Literal["voice", "noise"]
 
@@ -45,9 +46,9 @@ def save_sample(
         path.parent.mkdir(parents=True, exist_ok=True)
         with (
             whole_or_nothing(path, overwrite=overwrite) as file,
-            AudioWriter(file, path, Encoding(samplerate, channels, "FLAC", "PCM_24")) as writer,
+            audio_writer(file, path, Encoding(samplerate, channels, "FLAC", "PCM_24"), Tags()) as write,
         ):
-            writer.write(audio.reshape(-1, channels))
+            write(audio.reshape(-1, channels))
     return path
 
 

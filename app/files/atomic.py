@@ -8,14 +8,20 @@ from pathlib import Path
 from typing import BinaryIO
 
 from voxsieve.app.errors import UserError, blaming
+from voxsieve.app.files import FileName
 
 
-def check_target(path: str | Path, *, overwrite: bool) -> None:
+def check_parent(path: FileName) -> None:
+    with blaming(path):
+        if not Path(path).parent.is_dir():
+            raise UserError(f"{path}: the folder {Path(path).parent} does not exist")
+
+
+def check_target(path: FileName, *, overwrite: bool) -> None:
     """Refuse, before any work is done, a path that `whole_or_nothing` would refuse."""
+    check_parent(path)
     target = Path(path)
     with blaming(path):
-        if not target.parent.is_dir():
-            raise UserError(f"{path}: the folder {target.parent} does not exist")
         if target.exists() and not target.is_file():
             raise UserError(f"{path}: is a folder or a device, not a file")
         if os.path.lexists(path) and not overwrite:
@@ -23,7 +29,7 @@ def check_target(path: str | Path, *, overwrite: bool) -> None:
 
 
 @contextmanager
-def whole_or_nothing(path: str | Path, *, overwrite: bool = False) -> Iterator[BinaryIO]:
+def whole_or_nothing(path: FileName, *, overwrite: bool = False) -> Iterator[BinaryIO]:
     """Yield a hidden file beside `path` that takes its place only if the block ends without an exception."""
     check_target(path, overwrite=overwrite)
     target = Path(os.path.realpath(path))  # write through a link, not over it

@@ -1,15 +1,23 @@
 """One file in, one cleaned file out. `voxsieve enhance` and the window's export both come here."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
+import numpy as np
+
+from voxsieve.app.errors import UserError, blaming
+from voxsieve.app.files import FileName
 from voxsieve.app.files.atomic import whole_or_nothing
-from voxsieve.app.files.formats import Encoding
-from voxsieve.app.files.reader import AudioReader
-from voxsieve.app.files.writer import AudioWriter
+from voxsieve.app.files.formats import COMPANDED, FLOAT_BITS, Encoding, encoding_for
+from voxsieve.app.files.limiter import limited
+from voxsieve.app.files.reader import BLOCK_SAMPLES, AudioReader
+from voxsieve.app.files.writer import as_stored, audio_writer
 from voxsieve.dsp import Dictionary, Settings, enhance_blocks
+
+MAX_LIMITED_PEAK = 2.0  # to squeeze more than 6 dB into full scale would flatten the speech
 
 
 class Cancelled(Exception):
@@ -17,25 +25,108 @@ class Cancelled(Exception):
 
 
 def enhance_file(
-    source: str | Path,
-    target: str | Path,
+    source: FileName,
+    target: FileName,
     dictionary: Dictionary,
     settings: Settings,
     *,
+    residual: FileName | None = None,
+    plot: FileName | None = None,
     overwrite: bool = False,
+    jobs: int | None = None,
     progress: Callable[[float], object] | None = None,
     cancel: Event | None = None,
 ) -> None:
-    """Raises UserError or Cancelled. `progress` hears the share done, 0 to 1, in the calling thread."""
-    with AudioReader(source) as reader, whole_or_nothing(target, overwrite=overwrite) as file:
-        encoding = Encoding(reader.samplerate, reader.channels, Path(target).suffix[1:].upper(), "PCM_16")
-        pieces = enhance_blocks(reader.blocks(), reader.samplerate, dictionary, settings)
-        with AudioWriter(file, target, encoding) as writer, closing(pieces):
-            done = 0
-            for piece in pieces:
-                if cancel and cancel.is_set():
-                    raise Cancelled
-                writer.write(piece)
-                done += len(piece)
-                if progress:
-                    progress(done / max(reader.frames, 1))
+    """Write the speech to `target`, and if asked the removed noise to `residual` and a PNG to `plot`.
+
+    Raises UserError or Cancelled. `progress` hears the share done, 0 to 1, in the calling thread.
+    """
+    with ExitStack() as stack, blaming(source):
+        reader = stack.enter_context(AudioReader(source))
+        # All are finished before any is put in place, and the target comes last, as the sign of a whole job.
+        drafts = {}
+        for path in filter(None, (target, residual, plot)):
+            if Path(path).exists() and Path(path).samefile(source):
+                raise UserError(f"{path}: is the input, which is never overwritten")
+            drafts[path] = stack.enter_context(whole_or_nothing(path, overwrite=overwrite))
+
+        tags = reader.tags()
+        encoding = encoding_for(target, reader.encoding, reader.frames)
+        encodings = {target: encoding}
+        if residual:
+            encodings[residual] = encoding_for(residual, _linear(reader.encoding), reader.frames)
+        write = {
+            path: stack.enter_context(audio_writer(drafts[path], path, form, tags))
+            for path, form in encodings.items()
+        }
+        picture = None
+        if plot:
+            from voxsieve.app.files.plot import Plot
+
+            picture = Plot(reader.frames, reader.samplerate)
+        # The enhancer reads far ahead, so reading the input twice takes less memory than holding on to it.
+        lagging = stack.enter_context(AudioReader(source)) if residual or plot else None
+
+        bounded = [path for path, form in encodings.items() if form.subtype not in FLOAT_BITS]
+        pieces = enhance_blocks(
+            _watched(reader.blocks(), bounded, cancel),
+            reader.samplerate,
+            dictionary,
+            settings,
+            jobs,
+            picture.add_activations if picture else None,
+        )
+        blocks = _cut(stack.enter_context(closing(pieces)), BLOCK_SAMPLES // reader.channels)
+        if target in bounded:
+            blocks = limited(blocks, reader.samplerate, reader.channels)
+        done = 0
+        for speech in _watched(blocks, [], cancel):
+            if lagging:
+                original = lagging.read(len(speech), "float64")
+                if residual:
+                    speech, noise = _split(original, speech, encoding.subtype, encodings[residual].subtype)
+                    write[residual](noise)
+                if picture:
+                    picture.add_audio(original, speech)
+            write[target](speech)
+            done += len(speech)
+            if progress:
+                progress(done / reader.frames)
+        if picture and plot:
+            with blaming(plot):
+                picture.save(drafts[plot], title=str(source))
+
+
+def _watched(
+    blocks: Iterable[np.ndarray], bounded: list[FileName], cancel: Event | None
+) -> Iterator[np.ndarray]:
+    """Pass blocks on until the job is cancelled, or one is too loud for the `bounded` files."""
+    for block in blocks:
+        if cancel and cancel.is_set():
+            raise Cancelled
+        if bounded and np.abs(block).max() > MAX_LIMITED_PEAK:
+            raise UserError(
+                f"{bounded[0]}: the input goes far past full scale, which this format would clip; use .wav"
+            )
+        yield block
+
+
+def _cut(pieces: Iterable[np.ndarray], frames: int) -> Iterator[np.ndarray]:
+    """Short blocks keep the copies made while writing small."""
+    return (piece[start : start + frames] for piece in pieces for start in range(0, len(piece), frames))
+
+
+def _linear(encoding: Encoding) -> Encoding:
+    """The difference of two telephone codes is seldom a code itself."""
+    return replace(encoding, subtype="PCM_16") if encoding.subtype in COMPANDED else encoding
+
+
+def _split(
+    original: np.ndarray, speech: np.ndarray, speech_subtype: str, noise_subtype: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Speech and noise that still add up to the original once each is stored."""
+    noise = original - as_stored(speech, speech_subtype)
+    if speech_subtype == noise_subtype:
+        noise = as_stored(noise, noise_subtype)
+        speech = original - noise  # takes up whatever the noise's file rounds or clips away
+    return speech, noise

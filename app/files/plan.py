@@ -1,0 +1,163 @@
+"""Decides which file becomes which, and finds every clash before any work starts."""
+
+# os.path keeps names as they were typed, and answers False where pathlib would raise.
+# ruff: noqa: PTH100, PTH110, PTH112, PTH113, PTH116, PTH118, PTH202, PTH208
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from voxsieve.app.errors import UserError, blaming
+from voxsieve.app.files import FileName
+from voxsieve.app.files.atomic import check_parent, check_target
+from voxsieve.app.files.formats import CONTAINERS, container_for, extension
+
+# What a folder is searched for. The second line cannot be read, but must be reported rather than passed over.
+MEDIA_EXTENSIONS = {
+    *CONTAINERS,
+    *("mp2", "snd", "sph", "voc", "wave"),
+    *("3gp", "aac", "amr", "avi", "m4a", "m4b", "mka", "mkv", "mov", "mp4", "webm", "wma"),
+}
+
+
+@dataclass
+class Job:
+    """`outputs` holds "target", and maybe "residual" and "plot". A job with a `problem` must not run."""
+
+    source: FileName
+    outputs: dict[str, FileName] = field(default_factory=dict)
+    problem: str | None = None
+
+    @property
+    def size(self) -> int:
+        return os.path.getsize(self.source) if os.path.isfile(self.source) else 0
+
+    def is_finished(self) -> bool:
+        return all(path != "-" and os.path.isfile(path) for path in self.outputs.values())
+
+    def check(self, *, overwrite: bool) -> None:
+        """Raise a UserError for what can be known without reading any audio."""
+        if self.problem:
+            raise UserError(self.problem)
+        if self.source != "-":
+            with blaming(self.source):
+                os.stat(self.source)
+        for path in self.outputs.values():
+            if path != "-" and os.path.lexists(path):
+                check_target(path, overwrite=overwrite)
+
+
+def recordings_in(folder: str, output_folders: Iterable[str] = ()) -> list[str]:
+    """The recordings in a folder tree, by name. Hidden files and an earlier run's outputs are left out."""
+    barred = {os.path.realpath(output) for output in output_folders} - {os.path.realpath(folder)}
+    if found := list(_walk(folder, barred)):
+        return found
+    raise UserError(f"{folder}: the folder holds no audio files")
+
+
+def _walk(folder: str, barred: set[str]) -> Iterator[str]:
+    real = os.path.realpath(folder)
+    if real in barred:
+        return
+    try:
+        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError:
+        yield folder  # to be reported, like a file that cannot be opened
+        return
+    for name in names:
+        path = os.path.join(folder, name)
+        if os.path.isdir(path):
+            yield from _walk(path, barred | {real})  # a link may lead back up
+        elif extension(name) in MEDIA_EXTENSIONS:
+            yield path
+
+
+def names_a_folder(name: str) -> bool:
+    return name.endswith(("/", os.sep)) or os.path.isdir(name)
+
+
+def plan(inputs: Sequence[str], places: dict[str, str], audio_extension: str | None) -> list[Job]:
+    """One job for each recording. `places` gives a file or a folder for each kind of output."""
+    inputs = list({os.path.abspath(name): name for name in inputs}.values())
+    is_batch = len(inputs) > 1 or os.path.isdir(inputs[0])
+    folders = {kind: place for kind, place in places.items() if is_batch or names_a_folder(place)}
+    for kind, place in places.items():
+        check_parent(place)
+        if kind in folders:
+            _check_folder(place)
+        else:
+            _check_file(kind, place, audio_extension)
+
+    jobs = []
+    for source, relative in _sources(inputs, list(folders.values())):
+        wanted = audio_extension or (None if extension(relative) in CONTAINERS else "wav")
+        job = Job(source, dict(places))
+        for kind, folder in folders.items():
+            suffix = "png" if kind == "plot" else wanted
+            job.outputs[kind] = os.path.join(
+                folder, relative.with_suffix(f".{suffix}") if suffix else relative
+            )
+        jobs.append(job)
+    return jobs
+
+
+def _sources(inputs: Sequence[str], output_folders: list[str]) -> Iterator[tuple[str, Path]]:
+    """Each recording, and its path below an output folder."""
+    for name in inputs:
+        own_name = Path(os.path.abspath(name)).name
+        if not os.path.isdir(name):
+            yield name, Path(own_name)
+            continue
+        for path in recordings_in(name, output_folders):
+            is_mirrored_whole = len(inputs) > 1 or path == name
+            yield path, Path(own_name if is_mirrored_whole else "", os.path.relpath(path, name))
+
+
+def _check_folder(place: str) -> None:
+    looks_like_a_file = place == "-" or os.path.exists(place) or extension(place) in (*CONTAINERS, "png")
+    if looks_like_a_file and not names_a_folder(place):
+        raise UserError(f"{place}: several inputs need a folder, not one file")
+
+
+def _check_file(kind: str, place: str, audio_extension: str | None) -> None:
+    if kind == "plot":
+        if extension(place) != "png":
+            raise UserError(f"{place}: a plot's name must end in .png")
+    elif place != "-":
+        if not extension(place):
+            raise UserError(f"{place}: add an extension such as .wav for a file, or a / for a folder")
+        container_for(place)
+        if audio_extension not in (None, extension(place)):
+            raise UserError(f"{place}: its extension disagrees with --format {audio_extension}")
+
+
+def mark_clashes(jobs: Sequence[Job], also_read: Iterable[str]) -> None:
+    """Give a problem to each job that would write over a file being read, or share an output's name."""
+    inputs = {_identity(name, stream=0): name for name in (*also_read, *(job.source for job in jobs))}
+    writers = defaultdict(list)
+    for job in jobs:
+        for path in job.outputs.values():
+            identity = _identity(path, stream=1)
+            if identity is not None and identity in inputs:
+                job.problem = f"{path}: is the input {inputs[identity]}, which is never overwritten"
+            # Many disks take names that differ only in case or accent encoding for the same.
+            writers[unicodedata.normalize("NFC", os.path.realpath(path)).casefold()].append((job, path))
+    for sharers in writers.values():
+        for (job, path), (other, _) in zip(sharers, sharers[1:] + sharers[:1], strict=True):
+            if other is not job:
+                job.problem = f"{job.source}: its output {path} would also be that of {other.source}"
+            elif len(sharers) > 1:
+                job.problem = f"{path}: is given for two different outputs"
+
+
+def _identity(name: FileName, stream: int) -> tuple[int, int] | None:
+    """The same for every link to a regular file. `-` stands for the file that `stream` is redirected to."""
+    path = stream if name == "-" else name
+    if not os.path.isfile(path):
+        return None
+    with blaming(name):
+        status = os.stat(path)
+    return status.st_dev, status.st_ino

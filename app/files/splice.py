@@ -1,0 +1,35 @@
+"""A read-only view of a file with some bytes replaced, so that a header can be mended without a copy."""
+
+import io
+from bisect import bisect_right
+from itertools import accumulate
+from typing import Any, BinaryIO
+
+Part = bytes | range  # new bytes, or a stretch of the file
+
+
+class Splice(io.RawIOBase):
+    def __init__(self, file: BinaryIO, parts: list[Part]) -> None:
+        self._file = file
+        self._parts = parts
+        self._starts = list(accumulate(map(len, parts), initial=0))
+        self._position = 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._starts[-1])[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        index = bisect_right(self._starts, self._position) - 1
+        while index < len(self._parts) and len(data) < len(buffer):
+            part = self._parts[index][self._position + len(data) - self._starts[index] :]
+            part = part[: len(buffer) - len(data)]
+            if isinstance(part, range):
+                self._file.seek(part.start)
+                part = self._file.read(len(part))
+            data += part
+            index += 1
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
