@@ -52,9 +52,9 @@ def _setting(name: str, text: str) -> float:
     return value
 
 
-def preset_from(args: Namespace) -> Preset:
-    """All that the sound options ask for: the named preset, if any, with the other options laid over it."""
-    base = Preset() if args.preset is None else load_preset(args.preset)
+def preset_from(args: Namespace, base: Preset | None = None) -> Preset:
+    """The sound options, laid over the preset that they name, or else over `base` or the defaults."""
+    base = (base or Preset()) if args.preset is None else load_preset(args.preset)
     given = {field.name: getattr(args, field.name) for field in fields(Settings)}
     return Preset(
         replace(base.settings, **{name: value for name, value in given.items() if value is not None}),

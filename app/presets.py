@@ -1,11 +1,14 @@
 """Named presets, kept in one TOML file that the window and `--preset` share."""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from voxsieve.app.errors import UserError, blaming
+from voxsieve.app.files.atomic import whole_or_nothing
 from voxsieve.dsp.settings import Settings
 
 VERSION = 1
@@ -57,7 +60,7 @@ def load_presets() -> dict[str, Preset]:
     """Every preset by name. A damaged or newer file raises UserError, here and in all that would write it."""
     path = presets_path()
     with blaming(path):
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        document = tomllib.loads(_text(path))
         version, tables = document.pop("version", VERSION), document.pop("presets", {})
         if version != VERSION:
             raise ValueError(f"this voxsieve reads version {VERSION}, not {version!r}; upgrade voxsieve")
@@ -81,21 +84,34 @@ def save_preset(name: str, preset: Preset) -> None:
     """Add the preset, or replace the one of that name."""
     if not name.strip():
         raise UserError("a preset needs a name")
-    _store(load_presets() | {name: preset})
+    with _editing() as tables:
+        tables[name] = preset.to_table()
 
 
 def delete_preset(name: str) -> None:
-    _store({other: preset for other, preset in load_presets().items() if other != name})
+    with _editing() as tables:
+        tables.pop(name, None)
 
 
-def _store(presets: dict[str, Preset]) -> None:
-    import tomli_w
+@contextmanager
+def _editing() -> Iterator[Any]:
+    """Yield the presets' tables to change. The rest of the file stays as it was typed, comments included."""
+    import tomlkit
 
-    from voxsieve.app.files.atomic import whole_or_nothing
-
+    load_presets()
     path = presets_path()
-    document = {"version": VERSION, "presets": {name: preset.to_table() for name, preset in presets.items()}}
     with blaming(path):
+        document = tomlkit.parse(_text(path))
+        document.setdefault("version", VERSION)
+        document.setdefault("presets", tomlkit.table(is_super_table=True))
+        yield document["presets"]
         path.parent.mkdir(parents=True, exist_ok=True)
         with whole_or_nothing(path, overwrite=True) as file:
-            tomli_w.dump(document, file)
+            file.write(tomlkit.dumps(document).encode())
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig") if path.exists() else ""
+    except UnicodeDecodeError:
+        raise ValueError("is not UTF-8 text; save it as UTF-8") from None

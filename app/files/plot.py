@@ -7,6 +7,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from numpy.lib.stride_tricks import sliding_window_view
 
+from voxsieve.app.colours import KIND_COLOURS
 from voxsieve.app.errors import printable
 from voxsieve.dsp import Kind
 
@@ -15,14 +16,6 @@ WINDOW_SECONDS = 0.032
 ACTIVATION_SECONDS = 0.1  # the step at which `enhance_blocks` reports them
 ROWS_PER_KIND = 32
 RANGE_DB = 80
-# Okabe and Ito's hues, which colour-blind people can tell apart.
-KIND_COLOURS = {
-    Kind.STOCK_SPEECH: "#56b4e9",
-    Kind.MY_VOICE: "#1fc79a",
-    Kind.STOCK_NOISE: "#e69f00",
-    Kind.MY_NOISE: "#e08fbc",
-    Kind.ADAPTIVE_NOISE: "#f0e442",
-}
 
 
 class _Strip:
