@@ -1,0 +1,98 @@
+"""A dictionary laid out for the solver, with rows at its end that adapt to the sound being heard."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxsieve.dsp.background import Background
+from voxsieve.dsp.dictionary import Dictionary
+from voxsieve.dsp.insight import Kind
+from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, OUTPUT_FRAMES, SLOTS
+from voxsieve.dsp.limits import Floats
+from voxsieve.dsp.mask import TINY, TRUSTED_FRAMES
+from voxsieve.solver.jit import kernel
+
+WINDOW_FEATURES = SLOTS * BANDS
+FEATURES = 512  # the window, one anchor for each background part, and padding to whole vector registers
+RECENT_NOISES = 32
+ADAPTIVE_ATOMS = BACKGROUND_PARTS + RECENT_NOISES
+ADAPTIVE_LABELS = [
+    *(f"background, {part}" for part in ("bass", "low middle", "high middle", "treble")),
+    *["recent noise"] * RECENT_NOISES,
+]
+# Overlapping triangles that add up to 1 in every band.
+PART_SHAPES = np.array(
+    [np.interp(np.arange(BANDS), (2, 22, 52, 88), peak) for peak in np.eye(BACKGROUND_PARTS)], np.float32
+)
+
+
+class Atoms(NamedTuple):
+    W: Floats  # (R, FEATURES): weighted windows
+    outputs: Floats  # (R, OUTPUT_FRAMES * BANDS): what each atom adds to S or N
+    prices: Floats  # (R,): c over the sum of the row
+    kinds: np.ndarray
+    weights: Floats  # (FEATURES,)
+    mask_weights: Floats
+
+
+def atoms_for(dictionary: Dictionary, bands: int) -> Atoms:
+    """Use only the lowest `bands`: the audio says nothing of those above its Nyquist frequency."""
+    calibration, teaching, count = dictionary.calibration, dictionary.teaching, len(dictionary)
+    weights = np.zeros(FEATURES, np.float32)
+    weights[:WINDOW_FEATURES] = (calibration.window_weights * (np.arange(BANDS) < bands)).ravel()
+    weights[WINDOW_FEATURES:][:BACKGROUND_PARTS] = calibration.anchors
+
+    W = np.zeros((count + ADAPTIVE_ATOMS, FEATURES), np.float32)
+    outputs = np.zeros((len(W), OUTPUT_FRAMES * BANDS), np.float32)
+    np.multiply(
+        dictionary.windows.reshape(count, -1), weights[:WINDOW_FEATURES], out=W[:count, :WINDOW_FEATURES]
+    )
+    outputs[:count] = dictionary.outputs.reshape(count, -1)
+
+    kinds = np.concatenate([dictionary.kinds, np.full(ADAPTIVE_ATOMS, Kind.ADAPTIVE_NOISE, np.uint8)])
+    prices = calibration.kind_prices[teaching][kinds]
+    prices[:count] *= dictionary.prices
+    prices[count:][:BACKGROUND_PARTS] = calibration.background_prices[teaching]
+    return Atoms(W, outputs, prices, kinds, weights, calibration.mask_weights[teaching].copy())
+
+
+@kernel
+def write_background(atoms: Atoms, background: Background, v: Floats) -> None:
+    """Make the background's parts atoms, and anchor each at the level at which it was heard.
+
+    An anchor is one more feature, held by that atom alone and by v, so straying from the level adds to the
+    cost. Without it the atom would rise to swallow sustained speech.
+    """
+    W, outputs, weights = atoms.W, atoms.outputs, atoms.weights
+    for part in range(BACKGROUND_PARTS):
+        r = len(W) - ADAPTIVE_ATOMS + part
+        level = evidence = width = TINY
+        for band in range(BANDS):
+            outputs[r, band] = PART_SHAPES[part, band] * background.noise[band]
+            evidence += PART_SHAPES[part, band] * background.evidence[band]
+            width += PART_SHAPES[part, band]
+        for slot in range(SLOTS):
+            for band in range(BANDS):
+                level += weights[slot * BANDS + band] * outputs[r, band]
+        for age in range(OUTPUT_FRAMES - 1, -1, -1):
+            for band in range(BANDS):
+                outputs[r, age * BANDS + band] = outputs[r, band] / level
+        for slot in range(SLOTS):
+            for band in range(BANDS):
+                W[r, slot * BANDS + band] = weights[slot * BANDS + band] * outputs[r, band]
+        anchor = WINDOW_FEATURES + part
+        W[r, anchor] = weights[anchor] * (evidence / (evidence + TRUSTED_FRAMES * width) + np.float32(0.01))
+        v[anchor] = W[r, anchor] * level
+
+
+@kernel
+def write_exemplar(atoms: Atoms, r: int, window: Floats, mels: Floats) -> None:
+    """Make a flat window atom `r`, with its newest frames as outputs."""
+    level = TINY
+    for n in range(WINDOW_FEATURES):
+        level += atoms.weights[n] * window[n]
+    for n in range(WINDOW_FEATURES):
+        atoms.W[r, n] = atoms.weights[n] * window[n] / level
+    for age in range(OUTPUT_FRAMES):
+        for band in range(BANDS):
+            atoms.outputs[r, age * BANDS + band] = mels[age, band] / level

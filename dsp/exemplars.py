@@ -1,0 +1,107 @@
+"""Cuts exemplars from recordings."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voxsieve.dsp.framing import FRAMES_PER_SECOND, Analyser, Framing
+from voxsieve.dsp.insight import Kind
+from voxsieve.dsp.layout import BANDS, OUTPUT_FRAMES, SLOTS, WINDOW_FRAMES
+from voxsieve.dsp.limits import MIN_SAMPLE_SECONDS, Floats, checked_audio, checked_samplerate
+from voxsieve.dsp.mel import MelBands, Windower
+
+SAMPLE_ATOMS = 3000  # the most from one taught sample
+COLLECTION_ATOMS = {Kind.MY_VOICE: 3000, Kind.MY_NOISE: 1000}
+SILENT_DB = -90  # relative to full scale: under the dither of a muted 16-bit input
+RANGE_DB = {Kind.MY_VOICE: 30, Kind.MY_NOISE: 40}  # windows further under a recording's loud ones are pauses
+BLOCK_SECONDS = 10
+
+
+class Recording(NamedTuple):
+    audio: ArrayLike  # float (frames,) or (frames, channels)
+    samplerate: int
+    name: str
+
+
+class Cuttings(NamedTuple):
+    windows: Floats
+    outputs: Floats
+    sources: np.ndarray
+    names: tuple[str, ...]
+
+
+def from_sample(recording: Recording, kind: Kind, band_hz: Floats) -> Cuttings:
+    mels = mel_frames(recording, band_hz)
+    seconds = len(mels) / FRAMES_PER_SECOND
+    if seconds < MIN_SAMPLE_SECONDS:
+        raise ValueError(
+            f"the sample is too short: {seconds:.2f} s, and at least {MIN_SAMPLE_SECONDS} s is needed"
+        )
+    ends = sounding_ends(mels, RANGE_DB[kind])
+    if not len(ends):
+        raise ValueError("the sample is silent; check the microphone and its level")
+    ends = ends[np.linspace(0, len(ends) - 1, min(len(ends), SAMPLE_ATOMS)).astype(int)]
+    return Cuttings(*cut(mels, ends), np.zeros(len(ends), np.int32), (recording.name,))
+
+
+def from_collection(recordings: Iterable[Recording], kind: Kind, band_hz: Floats) -> Cuttings:
+    """An even sample of all the recordings' windows, holding only one recording at a time."""
+    random, count = np.random.default_rng(0), COLLECTION_ATOMS[kind]
+    windows, outputs = (np.empty((count, rows, BANDS), np.float32) for rows in (SLOTS, OUTPUT_FRAMES))
+    sources, lots, names = np.zeros(count, np.int32), np.full(count, np.inf), list[str]()
+    for recording in recordings:
+        mels = mel_frames(recording, band_hz)
+        ends = sounding_ends(mels, RANGE_DB[kind])
+        # Every window draws a lot, and the lowest lots so far hold the places.
+        drawn = np.concatenate([lots, random.random(len(ends))])
+        winners = np.sort(np.argsort(drawn, kind="stable")[:count])
+        new, places = winners[winners >= count], np.setdiff1d(np.arange(count), winners)
+        windows[places], outputs[places] = cut(mels, ends[new - count])
+        sources[places], lots[places] = len(names), drawn[new]
+        names.append(recording.name)
+    held = np.flatnonzero(np.isfinite(lots))
+    if not len(held) and (names or kind == Kind.MY_VOICE):
+        raise ValueError(
+            f"the {'speech' if kind == Kind.MY_VOICE else 'noise'} recordings are silent or too short"
+        )
+    held = held[np.argsort(sources[held], kind="stable")]
+    used, indexes = np.unique(sources[held], return_inverse=True)
+    return Cuttings(windows[held], outputs[held], indexes.astype(np.int32), tuple(names[i] for i in used))
+
+
+def mel_frames(recording: Recording, band_hz: Floats) -> Floats:
+    samplerate, audio = checked_samplerate(recording.samplerate), checked_audio(recording.audio)
+    framing = Framing(samplerate)
+    analyser, bands, step = (
+        Analyser(framing, audio.shape[1]),
+        MelBands(band_hz, framing),
+        BLOCK_SECONDS * samplerate,
+    )
+    starts = range(0, max(len(audio), 1), step)
+    return np.concatenate(
+        [bands.magnitudes(analyser.analyse(audio[start : start + step])[1]) for start in starts]
+    )
+
+
+def sounding_ends(mels: Floats, range_db: float) -> np.ndarray:
+    """The frames that end a whole window with sound in its newest frames."""
+    if len(mels) <= WINDOW_FRAMES:
+        return np.empty(0, int)
+    levels = np.convolve(np.sqrt(np.mean(mels**2, axis=1)), np.ones(3) / 3)[: len(mels)]
+    audible = levels[levels > 10 ** (SILENT_DB / 20) / 2]
+    if not len(audible):
+        return np.empty(0, int)
+    ends = np.flatnonzero(levels > np.percentile(audible, 95) * 10 ** (-range_db / 20))
+    return ends[ends >= WINDOW_FRAMES]
+
+
+def cut(mels: Floats, ends: np.ndarray) -> tuple[Floats, Floats]:
+    """The windows and the outputs that end at those frames."""
+    frames = mels[ends[:, None] + np.arange(1 - WINDOW_FRAMES, 1)]
+    return pooled(frames), frames[:, : -OUTPUT_FRAMES - 1 : -1]
+
+
+def pooled(frames: Floats) -> Floats:
+    return Windower().windows(frames.reshape(-1, BANDS))[WINDOW_FRAMES - 1 :: WINDOW_FRAMES]

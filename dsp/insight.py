@@ -1,0 +1,39 @@
+"""What a fit shows of itself. Light to import, for a process that only displays it."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+
+class Kind(IntEnum):
+    STOCK_SPEECH = 0
+    MY_VOICE = 1
+    STOCK_NOISE = 2
+    MY_NOISE = 3
+    ADAPTIVE_NOISE = 4
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Exemplar:
+    label: str
+    kind: Kind
+    share: float  # of the current window, from 0 to 1
+    picture: np.ndarray
+
+
+@dataclass(frozen=True)
+class Insight:
+    """The latest frame's fit. Pictures are (slots, bands) Mel magnitudes, oldest slot first."""
+
+    cost: float  # relative to the window's sum
+    iterations: int
+    window: np.ndarray
+    speech: np.ndarray
+    noise: np.ndarray
+    band_hz: np.ndarray
+    strongest: list[Exemplar]

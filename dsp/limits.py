@@ -1,0 +1,45 @@
+"""What voxsieve accepts, and the one place that checks audio on its way in."""
+
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+MIN_SAMPLERATE = 8_000
+MAX_SAMPLERATE = 192_000
+MAX_CHANNELS = 64
+MAX_ATOMS = 50_000
+MIN_SAMPLE_SECONDS = 0.5
+# Far above any recording, even floats on a 32-bit integer scale, and its square still fits a float32 spectrum.
+MAX_AMPLITUDE = 1e12
+
+Floats = NDArray[np.float32]
+
+
+def checked_samplerate(samplerate: float) -> int:
+    if not (isinstance(samplerate, Real) and MIN_SAMPLERATE <= float(samplerate) <= MAX_SAMPLERATE):
+        raise ValueError(
+            f"the sample rate must be from {MIN_SAMPLERATE} to {MAX_SAMPLERATE} Hz, not {samplerate!r}"
+        )
+    return round(samplerate)
+
+
+def checked_audio(audio: ArrayLike) -> Floats:
+    """Return `audio` as float32 (frames, channels), with zeros for NaN and infinite samples."""
+    samples = np.asarray(audio)
+    if samples.dtype.kind != "f":
+        raise ValueError(
+            f"audio must be floating point, not {samples.dtype}; divide 16-bit integers by 32768 first"
+        )
+    if samples.ndim == 1:
+        samples = samples[:, None]
+    if samples.ndim != 2 or samples.shape[1] == 0:
+        raise ValueError(f"audio must have shape (frames,) or (frames, channels), not {samples.shape}")
+    if samples.shape[1] > MAX_CHANNELS:
+        raise ValueError(
+            f"audio has {samples.shape[1]} channels and the limit is {MAX_CHANNELS}; "
+            "if its shape is (channels, frames), transpose it"
+        )
+    if samples.size and not float(np.abs(samples).max()) <= MAX_AMPLITUDE:
+        samples = np.where(np.abs(samples) <= np.float32(MAX_AMPLITUDE), samples, 0)
+    return samples.astype(np.float32, copy=False)

@@ -1,0 +1,132 @@
+"""Whole recordings: full look-ahead, no delay, several cores, and memory that does not grow with length."""
+
+import itertools
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voxsieve.dsp.dictionary import Dictionary
+from voxsieve.dsp.enhancer import Enhancer
+from voxsieve.dsp.limits import Floats, checked_audio, checked_samplerate
+from voxsieve.dsp.settings import CONTROLS, Settings
+
+PIECE_SECONDS = 30  # pieces are enhanced apart, so the result does not depend on the number of threads
+RUN_IN_SECONDS = 3  # heard first, so that each piece starts with the background known
+JOIN_SECONDS = 0.02
+WORKING_BYTES = 150e6  # for the pieces in flight; more threads are not started than fit
+
+Observer = Callable[[Floats, np.ndarray], None]
+
+
+class _Piece(NamedTuple):
+    run_in: Floats
+    audio: Floats
+    keep: int  # frames of `audio` that are its own; the rest is heard ahead and belongs to the next piece
+
+
+class _Enhanced(NamedTuple):
+    audio: Floats
+    keep: int
+    activations: list[Floats]
+    kinds: np.ndarray
+
+
+def enhance(
+    audio: ArrayLike, samplerate: int, dictionary: Dictionary | None = None, settings: Settings | None = None
+) -> Floats:
+    """Denoise float (frames,) or (frames, channels) audio. The result has the same shape, and no delay."""
+    samples = checked_audio(audio)
+    enhanced, start = np.empty(samples.shape, np.float32), 0
+    for piece in enhance_blocks([samples], samplerate, dictionary, settings):
+        enhanced[start : start + len(piece)] = piece
+        start += len(piece)
+    return enhanced.reshape(np.shape(audio))
+
+
+def enhance_blocks(
+    blocks: Iterable[ArrayLike],
+    samplerate: int,
+    dictionary: Dictionary | None = None,
+    settings: Settings | None = None,
+    jobs: int | None = None,
+    observer: Observer | None = None,
+) -> Iterator[Floats]:
+    """`enhance` for a recording that comes, and goes, as (frames, channels) blocks.
+
+    `jobs` is the most threads to use. `observer` is given the activations (K, R) every 100 ms of each
+    piece, and the atoms' kinds. Closing the generator stops the work.
+    """
+    samplerate = checked_samplerate(samplerate)
+    settings = replace(settings or Settings(), lookahead_ms=CONTROLS["lookahead_ms"].high)
+    jobs = jobs or os.cpu_count() or 1
+    cancelled = threading.Event()
+
+    def work(piece: _Piece) -> _Enhanced:
+        return _enhance_piece(
+            Enhancer(samplerate, dictionary, settings), piece, observer is not None, cancelled
+        )
+
+    def in_order(pool: ThreadPoolExecutor) -> Iterator[_Enhanced]:
+        running = deque[Future[_Enhanced]]()
+        for piece in _pieces(blocks, samplerate):
+            running.append(pool.submit(work, piece))
+            if len(running) > min(jobs, WORKING_BYTES // (3 * piece.audio.nbytes)):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+    with ThreadPoolExecutor(jobs) as pool:
+        try:
+            overlap = None
+            for audio, keep, activations, kinds in in_order(pool):
+                if overlap is not None:
+                    fade = np.linspace(1, 0, len(overlap), dtype=np.float32)[:, None]
+                    audio[: len(overlap)] += fade * (overlap - audio[: len(overlap)])
+                overlap = audio[keep : keep + round(JOIN_SECONDS * samplerate)].copy()
+                if observer:
+                    observer(np.array(activations), kinds)
+                yield audio[:keep]
+        finally:
+            cancelled.set()
+
+
+def _pieces(blocks: Iterable[ArrayLike], samplerate: int) -> Iterator[_Piece]:
+    keep, run_in, ahead = PIECE_SECONDS * samplerate, RUN_IN_SECONDS * samplerate, samplerate // 5
+    held, count, before = list[Floats](), 0, None
+    for block in itertools.chain(blocks, [None]):
+        if block is not None:
+            held.append(checked_audio(block))
+            count += len(held[-1])
+        while count >= (1 if block is None else keep + ahead):
+            audio = held[0] if len(held) == 1 else np.concatenate(held)
+            own = keep if count >= keep + ahead else count
+            # The first piece has nothing before it, so it hears its own start, and then a short silence.
+            first_pass = np.pad(audio[:run_in], ((0, ahead), (0, 0))) if before is None else before
+            yield _Piece(first_pass, audio[: own + ahead], own)
+            held, count, before = [audio[own:]], count - own, audio[own - run_in : own].copy()
+
+
+def _enhance_piece(
+    enhancer: Enhancer, piece: _Piece, observed: bool, cancelled: threading.Event
+) -> _Enhanced:
+    step, latency = enhancer.samplerate // 10 if observed else enhancer.samplerate, enhancer.latency
+    hop = enhancer.hop_samples
+    enhancer.process(np.pad(piece.run_in, ((-len(piece.run_in) % hop, 0), (0, 0))))
+    enhanced = np.empty((len(piece.audio) + latency, piece.audio.shape[1]), np.float32)
+    activations = []
+    for start in range(0, len(piece.audio), step):
+        if cancelled.is_set():
+            break
+        block = piece.audio[start : start + step]
+        enhanced[start : start + len(block)] = enhancer.process(block)
+        if observed and start < piece.keep:
+            activations.append(enhancer.activations)
+    enhanced[-latency:] = enhancer.flush()
+    return _Enhanced(enhanced[latency:], piece.keep, activations, enhancer.kinds)

@@ -1,0 +1,95 @@
+"""The dictionary file: a NumPy .npz archive of plain arrays, checked before any is loaded."""
+
+import os
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from voxsieve.dsp.insight import Kind
+from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, MASK_TERMS, OUTPUT_FRAMES, SLOTS, TOP_HZ
+from voxsieve.dsp.limits import MAX_ATOMS
+
+VERSION = 1
+TEACHINGS = 4
+MAX_NAME_LENGTH = 255
+MAX_VALUE = 1e4
+MANY = -1  # an axis of up to MAX_ATOMS
+ARRAYS: dict[str, tuple[str, tuple[int, ...]]] = {
+    "version": ("<i4", ()),
+    "windows": ("<f4", (MANY, SLOTS, BANDS)),
+    "outputs": ("<f4", (MANY, OUTPUT_FRAMES, BANDS)),
+    "prices": ("<f4", (MANY,)),
+    "kinds": ("u1", (MANY,)),
+    "sources": ("<i4", (MANY,)),
+    "names": (f"<U{MAX_NAME_LENGTH}", (MANY,)),
+    "band_hz": ("<f4", (BANDS,)),
+    "window_weights": ("<f4", (SLOTS, BANDS)),
+    "anchors": ("<f4", (BACKGROUND_PARTS,)),
+    "kind_prices": ("<f4", (TEACHINGS, len(Kind))),
+    "background_prices": ("<f4", (TEACHINGS, BACKGROUND_PARTS)),
+    "mask_weights": ("<f4", (TEACHINGS, OUTPUT_FRAMES, 2, MASK_TERMS, BANDS)),
+}
+POSITIVE = "prices", "band_hz", "window_weights", "anchors", "kind_prices", "background_prices"
+UNREADABLE = zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, KeyError, RuntimeError, ValueError
+
+
+def write(file: str | os.PathLike[str] | IO[bytes], fields: Mapping[str, Any]) -> None:
+    fields = {**fields, "version": VERSION}
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, (dtype, _) in ARRAYS.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                npy.write_array(member, np.asarray(fields[name], dtype, order="C"), allow_pickle=False)
+
+
+def read(path: str | os.PathLike[str]) -> dict[str, Any]:
+    with Path(path).open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                version = int(_read_array(archive, "version"))
+                if version == VERSION:
+                    return _checked(
+                        {name: _read_array(archive, name) for name in ARRAYS if name != "version"}
+                    )
+        except (*UNREADABLE, OSError) as error:
+            raise ValueError("not a voxsieve dictionary, or a damaged one") from error
+    raise ValueError(f"a dictionary of format {version}, and this voxsieve reads {VERSION}; upgrade voxsieve")
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    expected_dtype, expected_shape = ARRAYS[name]
+    with archive.open(f"{name}.npy") as member:
+        npy.read_magic(member)
+        shape, _, dtype = npy.read_array_header_1_0(member)
+        sizes = zip(shape, expected_shape, strict=True)
+        if dtype != expected_dtype or not all(
+            0 < size <= MAX_ATOMS if want == MANY else size == want for size, want in sizes
+        ):
+            raise ValueError(f"{name} is {dtype} of shape {shape}")
+        member.seek(0)
+        return npy.read_array(member, allow_pickle=False)
+
+
+def _checked(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The kernels check no bounds and assume finite numbers, so nothing else may reach them."""
+    band_hz = arrays["band_hz"]
+    if not (
+        len({len(arrays[name]) for name in ("windows", "outputs", "prices", "kinds", "sources")}) == 1
+        and all(
+            array.max() <= MAX_VALUE for name, array in arrays.items() if name not in ("names", "sources")
+        )
+        and all(arrays[name].min() >= 0 for name in ("windows", "outputs", "sources"))
+        and all(arrays[name].min() >= 1 / MAX_VALUE for name in POSITIVE)
+        and arrays["mask_weights"].min() >= -MAX_VALUE
+        and arrays["kinds"].max() < Kind.ADAPTIVE_NOISE
+        and arrays["sources"].max() < len(arrays["names"])
+        and np.all(np.diff(band_hz) > 0)
+        and band_hz[BANDS // 2] < TOP_HZ / 4
+    ):
+        raise ValueError("values out of range")
+    return arrays

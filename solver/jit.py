@@ -1,0 +1,45 @@
+"""How kernels are compiled and cached."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile to vectorised code that releases the GIL. Its inputs must be finite: this is fast math."""
+    # numba's cache misses edits to callees in other files, so the last edit goes into the cached name.
+    folders = Path(__file__).parent, Path(function.__code__.co_filename).parent
+    function.__qualname__ += f"_{max(map(_last_edit, folders))}"
+    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with contextlib.suppress(RuntimeError):  # no folder is writable: compile on every run
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+@contextlib.contextmanager
+def announcing_compilation(announce: Callable[[], None] | None) -> Iterator[None]:
+    """Call `announce` once, just before the first kernel that is not in the cache is compiled."""
+    waiting = [announce] if announce else []
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            if waiting:
+                waiting.pop()()
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
+@functools.cache
+def _last_edit(folder: Path) -> int:
+    return max((int(path.stat().st_mtime) for path in folder.glob("*.py")), default=0)
