@@ -88,4 +88,4 @@ def load_dictionary(path: str | None) -> Dictionary:
 
 def announce_compiling() -> None:
     """For `warm_up(on_compile=...)` in a terminal."""
-    report("compiling for this computer; later runs start at once")
+    report("compiling for this computer; a first run takes some seconds more")

@@ -101,13 +101,18 @@ def _editing() -> Iterator[Any]:
     load_presets()
     path = presets_path()
     with blaming(path):
-        document = tomlkit.parse(_text(path))
-        document.setdefault("version", VERSION)
+        text = _text(path)
+        document = tomlkit.parse(text if "version" in tomllib.loads(text) else f"version = {VERSION}\n{text}")
         document.setdefault("presets", tomlkit.table(is_super_table=True))
         yield document["presets"]
+        text = tomlkit.dumps(document)
+        if (
+            tomllib.loads(text) != document.unwrap()
+        ):  # a heading added among dotted keys takes in the later ones
+            text = tomlkit.dumps(document.unwrap())
         path.parent.mkdir(parents=True, exist_ok=True)
         with whole_or_nothing(path, overwrite=True) as file:
-            file.write(tomlkit.dumps(document).encode())
+            file.write(text.encode())
 
 
 def _text(path: Path) -> str:

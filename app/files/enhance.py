@@ -94,7 +94,7 @@ def enhance_file(
                 progress(done / reader.frames)
         if picture and plot:
             with blaming(plot):
-                picture.save(drafts[plot], title=str(source))
+                picture.save(drafts[plot])
 
 
 def _watched(

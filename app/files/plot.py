@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voxsieve.app.colours import KIND_COLOURS
-from voxsieve.app.errors import printable
 from voxsieve.dsp import Kind
 
 MAX_COLUMNS = 1200
@@ -84,9 +83,8 @@ class Plot:
         rows /= activations.sum(axis=1)[:, None, None] + 1e-30
         self._activations.add(rows.reshape(len(rows), len(Kind) * ROWS_PER_KIND))
 
-    def save(self, file: BinaryIO, title: str) -> None:
+    def save(self, file: BinaryIO) -> None:
         figure = Figure(figsize=(14, 9), layout="constrained")
-        figure.suptitle(printable(title), parse_math=False)
         before_axes, after_axes, activation_axes = figure.subplots(3, sharex=True)
 
         before, after = self._before.decibels(), self._after.decibels()

@@ -23,6 +23,7 @@ BLOCK_SAMPLES = 1 << 17
 MAX_SAMPLE_SECONDS = 600
 UNKNOWN_FRAMES = 2**63 - 1
 OGG_MAX_PAGE_BYTES = 1 << 16
+VORBIS_MAX_PAGE_FRAMES = 1 << 18
 
 
 class _Decoder(SoundFile):
@@ -101,15 +102,18 @@ class AudioReader:
             self._rewind()
         if frame == self.frames:
             self._position, self._has_ended = frame, True
-        elif not self._sound.can_seek():  # telephone codecs
-            while len(self.read(min(frame - self._position, BLOCK_SAMPLES))):
-                pass
-        elif frame != self._position:
+            return
+        # Telephone codecs cannot jump at all, and libsndfile misses its mark in Vorbis's last page.
+        last_exact = self.frames - (VORBIS_MAX_PAGE_FRAMES if self.encoding.subtype == "VORBIS" else 0)
+        landing = max(0, min(frame, last_exact))
+        if self._sound.can_seek() and landing != self._position:
             try:
-                self._position = self._sound.seek(frame)
+                self._position = self._sound.seek(landing)
             except LibsndfileError as error:
                 self._has_ended = True
                 raise self._damaged(frame) from error
+        while len(self.read(min(frame - self._position, BLOCK_SAMPLES))):
+            pass
 
     def blocks(self) -> Iterator[np.ndarray]:
         while len(block := self.read(BLOCK_SAMPLES // self.channels)):

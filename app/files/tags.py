@@ -35,6 +35,8 @@ def read_tags(file: BinaryIO, container: str, known: dict[str, str], wav_chunks:
 
         with suppress(MutagenError):  # damaged tags are no reason to refuse the sound
             text |= {name.lower(): values for name, values in _tagged(file, container).items()}
+    if "comment" not in text and "description" in text:  # Vorbis's name for it
+        text["comment"] = text.pop("description")
     return Tags(text, wav_chunks)
 
 
@@ -67,6 +69,7 @@ def add_tags(file: BinaryIO, container: str, tags: Tags) -> None:
 def _tagged(file: BinaryIO, container: str) -> Any:
     from mutagen import File, MutagenError, easyid3, flac, id3, mp3, oggopus, oggvorbis
 
+    easyid3.EasyID3.RegisterTXXXKey("description", "comment")  # where ffmpeg puts a comment
     easyid3.EasyID3.RegisterKey(
         "comment",
         getter=lambda frames, _: list({frame.desc: frame for frame in frames.getall("COMM")}[""]),

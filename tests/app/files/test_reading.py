@@ -1,0 +1,190 @@
+"""Files as crashed recorders, pipes and careless programs leave them."""
+
+import os
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import sounds
+
+from voxsieve.app.errors import UserError
+from voxsieve.app.files.reader import AudioReader
+
+FFMPEG = "ffmpeg -v error"
+
+
+def unchanged(cli, name):
+    """What the command makes of a file, with the denoising turned off."""
+    assert cli.succeeds(f"enhance {name} -o out.wav --strength 0 --force").err == ""
+    return soundfile.read("out.wav")[0]
+
+
+def wav(data, riff_size=None, data_size=None, frame_bytes=2, bits=16):
+    form = struct.pack("<IHHIIHH", 16, 1, 1, 16000, 16000 * frame_bytes, frame_bytes, bits)
+    sizes = [
+        struct.pack("<I", true if given is None else given)
+        for given, true in [(riff_size, 36 + len(data)), (data_size, len(data))]
+    ]
+    return b"RIFF" + sizes[0] + b"WAVEfmt " + form + b"data" + sizes[1] + data
+
+
+@pytest.fixture
+def samples(take):
+    return soundfile.read("in.wav", dtype="int16")[0]
+
+
+@pytest.mark.parametrize(
+    ("riff_size", "data_size"),
+    [(0, 0), (36, 0), (None, 0), (20036, 20000), (500036, 500000), (2**32 - 1, 2**32 - 1)],
+)
+def test_a_wav_from_a_crashed_recorder_gives_all_that_is_there(cli, samples, riff_size, data_size):
+    Path("crashed.wav").write_bytes(wav(samples.tobytes() + b"\x01", riff_size, data_size))
+    np.testing.assert_array_equal(unchanged(cli, "crashed.wav") * 32768, samples)
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [bytes(5000), b"\x55" * 300, b"ID3\x04\0\0" + b"\x11" * 2000, b"LIST\xd4\x07\0\0INFO" + b"x" * 2000],
+    ids=["zeros", "sector", "id3", "list"],
+)
+def test_padding_or_tags_after_a_whole_wav_are_not_taken_for_sound(cli, samples, tail):
+    Path("padded.wav").write_bytes(wav(samples.tobytes()) + tail)
+    assert len(unchanged(cli, "padded.wav")) == len(samples)
+
+
+def test_a_wav_whose_sizes_overflowed_at_4_gib_is_read_to_its_end(workdir):
+    with Path("long.wav").open("wb") as file:
+        file.write(wav(bytes(2000)))
+        file.seek(2**32 + 2042)  # a hole, which takes no room on disk
+        file.write(struct.pack("<h", 16384))
+    with AudioReader("long.wav") as reader:
+        assert reader.frames == 2**31 + 1000
+        reader.seek(reader.frames - 2)
+        assert reader.read(9).tolist() == [[0], [0.5]]
+    Path("long.wav").unlink()
+
+
+@pytest.mark.parametrize(("shift", "offset"), [(8, 0), (8, 1), (16, 0)])
+def test_24_bits_at_either_end_of_4_bytes_are_read(cli, samples, shift, offset):
+    words = (samples.astype("<i4") << shift) + offset
+    Path("arecord.wav").write_bytes(wav(words.tobytes(), frame_bytes=4, bits=24))
+    np.testing.assert_allclose(unchanged(cli, "arecord.wav"), samples / 32768, atol=1e-6)
+    assert soundfile.info("out.wav").subtype == "PCM_24"
+
+
+@pytest.mark.parametrize("form", ["wav", "wav -rf64 always", "flac", "aiff", "au"])
+def test_a_file_written_to_a_pipe_has_no_length_and_is_read_whole(cli, samples, shell, form):
+    shell(f"{FFMPEG} -i in.wav -f {form} - | cat > piped")
+    np.testing.assert_array_equal(unchanged(cli, "piped") * 32768, samples)
+
+
+@pytest.mark.parametrize("extension", ["flac", "mp3", "ogg", "aiff"])
+def test_a_file_cut_short_gives_what_is_there_and_no_stale_tail(cli, samples, extension):
+    soundfile.write(f"whole.{extension}", np.tile(samples, 3), 16000)
+    content = Path(f"whole.{extension}").read_bytes()
+    Path(f"cut.{extension}").write_bytes(content[: len(content) * 2 // 3])
+    out = unchanged(cli, f"cut.{extension}")
+    assert 1.4 * len(samples) < len(out) < 2.2 * len(samples)
+    np.testing.assert_allclose(out, soundfile.read(f"whole.{extension}")[0][: len(out)], atol=1e-4)
+
+
+@pytest.mark.parametrize("stated_frames", [10, 100000])
+def test_an_mp3_whose_header_misstates_its_length_gives_the_same_as_a_true_one(
+    cli, take, shell, stated_frames
+):
+    content = bytearray(shell(f"{FFMPEG} -i in.wav -q:a 4 true.mp3; cat true.mp3"))
+    struct.pack_into(">I", content, content.index(b"Xing") + 8, stated_frames)
+    Path("false.mp3").write_bytes(content)
+    out = unchanged(cli, "false.mp3")
+    assert len(out) == len(take)
+    np.testing.assert_allclose(out, soundfile.read("true.mp3")[0], atol=1e-4)
+
+
+@pytest.mark.parametrize("form", ["-ar 8000", "-ar 22050 -ac 2", "-ar 44100", "-ar 48000 -ac 2"])
+@pytest.mark.parametrize("silence", ["apad=pad_dur=3", "adelay=3000"])
+def test_a_variable_rate_mp3_with_no_header_is_read_to_its_end(take, shell, form, silence):
+    shell(f"{FFMPEG} -i in.wav -af {silence} {form} -q:a 2 -write_xing 0 a.mp3")
+    with AudioReader("a.mp3") as reader:
+        assert sum(map(len, reader.blocks())) == reader.frames
+        assert 6 <= reader.frames / reader.samplerate < 6.3
+
+
+def test_joined_mp3s_are_read_to_the_end_unless_their_rates_differ(cli, take, shell):
+    shell(
+        f"{FFMPEG} -i in.wav a.mp3 -ar 44100 b.mp3; cat a.mp3 a.mp3 > same.mp3; cat a.mp3 b.mp3 > mixed.mp3"
+    )
+    out = unchanged(cli, "same.mp3")
+    assert 0 <= len(out) - 2 * len(take) < 4000
+    assert sounds.si_sdr(out[: len(take)], out[-len(take) :]) > 40
+    assert "changes part way" in cli.refuses("enhance mixed.mp3 -o mixed.wav")
+
+
+def test_damage_or_a_second_stream_is_reported_rather_than_taken_for_the_end(cli, take, shell):
+    shell(f"{FFMPEG} -i in.wav a.flac a.ogg b.ogg; cat a.ogg b.ogg > joined.ogg")
+    content = bytearray(Path("a.flac").read_bytes())
+    content[30000:30400] = bytes(400)
+    Path("a.flac").write_bytes(content)
+    assert "a.flac: damaged at" in cli.refuses("enhance a.flac -o out.wav")
+    assert "several Ogg streams" in cli.refuses("enhance joined.ogg -o out.wav")
+    assert not Path("out.wav").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "converted"), [("-it's $mine.m4a", "-it's $mine.wav"), ("at 10:30.mp4", "at 10:30.wav")]
+)
+def test_a_phones_recording_gets_an_ffmpeg_line_that_works(cli, take, shell, name, converted):
+    shell(f"{FFMPEG} -i in.wav memo.m4a")
+    Path("memo.m4a").rename(name)
+    message = cli.refuses(f'enhance "{name}" -o out.wav')
+    shell(message[message.index("ffmpeg") :])
+    assert len(unchanged(cli, f'"{converted}"')) >= len(take)
+
+
+def test_a_file_that_is_not_audio_gets_one_line_with_its_name_and_the_cause(cli, samples):
+    Path("empty.wav").touch()
+    Path("text.wav").write_text("no sound here\n" * 99)
+    Path("junk.mp3").write_bytes(np.random.default_rng(0).bytes(100000))
+    Path("stub.wav").write_bytes(wav(b"")[:30])
+    Path("dangling.wav").symlink_to("nowhere")
+    causes = {"empty.wav": "the file is empty", "text.wav": "not audio", "junk.mp3": "not audio"}
+    causes |= {
+        "stub.wav": "its WAV header is damaged",
+        "dangling.wav": "No such file",
+        "./none.wav": "No such file",
+    }
+    for name, cause in causes.items():
+        assert cli.refuses(f"enhance {name} -o out.wav").startswith(f"voxsieve: {name}: {cause}")
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3", "a.ogg", "gsm.wav"])
+def test_seeking_lands_on_the_samples_that_reading_through_gives(take, name):
+    soundfile.write(name, take, 16000, "GSM610" if name == "gsm.wav" else None)
+    with AudioReader(name) as reader:
+        whole = np.concatenate(list(reader.blocks()))
+        for start in [0, 47990, 10**9, *np.random.default_rng(0).integers(len(whole), size=8).tolist()]:
+            reader.seek(start)
+            np.testing.assert_allclose(reader.read(500), whole[start : start + 500], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.rf64", "a.flac", "a.mp3", "a.ogg", "a.aiff"])
+def test_a_mangled_header_gives_finite_audio_or_a_message_and_leaks_no_file(take, name):
+    with soundfile.SoundFile(name, "w", 16000, 1) as file:
+        file.title = "title"
+        file.write(take[:6000])
+    content, random = np.fromfile(name, np.uint8), np.random.default_rng(0)
+    open_files = len(os.listdir("/dev/fd"))  # noqa: PTH208
+    for _ in range(100):
+        mangled = content[: random.choice([len(content), random.integers(1, 200)])].copy()
+        mangled[random.integers(min(len(mangled), 120), size=2)] = random.choice(
+            [0, 255, random.integers(256)], 2
+        )
+        mangled.tofile(name)
+        try:
+            with AudioReader(name) as reader:
+                reader.tags()
+                assert all(np.isfinite(block).all() for block in reader.blocks())
+        except UserError as error:
+            assert str(error).startswith(name)
+    assert len(os.listdir("/dev/fd")) <= open_files  # noqa: PTH208
