@@ -1,6 +1,7 @@
 """The `voxsieve` command. Each module in `commands` has `configure(parser)` and `run(args) -> int`."""
 
 import argparse
+import io
 import os
 import re
 import signal
@@ -61,8 +62,13 @@ def main(words: Sequence[str] | None = None) -> int:
     caught = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]  # nohup still holds
     for number in caught:
         signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names hold letters that a redirected stream may not
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         return args.run(args)
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would report it once more as it exits
+        return 1
     except UserError as error:
         report(error)
         return 1

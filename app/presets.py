@@ -62,6 +62,8 @@ def load_presets() -> dict[str, Preset]:
     with blaming(path):
         document = tomllib.loads(_text(path))
         version, tables = document.pop("version", VERSION), document.pop("presets", {})
+        if not isinstance(version, int):
+            raise ValueError(f"version must be a whole number without quotes, not {version!r}")
         if version != VERSION:
             raise ValueError(f"this voxsieve reads version {VERSION}, not {version!r}; upgrade voxsieve")
         if document or not isinstance(tables, dict):
@@ -106,9 +108,8 @@ def _editing() -> Iterator[Any]:
         document.setdefault("presets", tomlkit.table(is_super_table=True))
         yield document["presets"]
         text = tomlkit.dumps(document)
-        if (
-            tomllib.loads(text) != document.unwrap()
-        ):  # a heading added among dotted keys takes in the later ones
+        # A heading added among dotted keys would take in the keys after it.
+        if tomllib.loads(text) != document.unwrap():
             text = tomlkit.dumps(document.unwrap())
         path.parent.mkdir(parents=True, exist_ok=True)
         with whole_or_nothing(path, overwrite=True) as file:

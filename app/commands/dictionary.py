@@ -13,6 +13,7 @@ from voxsieve.app.files.atomic import whole_or_nothing
 from voxsieve.app.files.plan import recordings_in
 from voxsieve.app.files.progress import ProgressBar
 from voxsieve.app.options import load_dictionary
+from voxsieve.app.startup import load_kernels
 
 if TYPE_CHECKING:
     from voxsieve.dsp import Dictionary, Recording
@@ -49,6 +50,7 @@ def _files(names: list[str]) -> list[str]:
 
 
 def _build(speech: list[str], noise: list[str], output: str, overwrite: bool) -> Dictionary:
+    load_kernels()
     from voxsieve.app.files.reader import AudioReader
     from voxsieve.dsp import Dictionary, Recording
 

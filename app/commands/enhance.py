@@ -10,8 +10,9 @@ from voxsieve.app.errors import UserError, report
 from voxsieve.app.files import pipes
 from voxsieve.app.files.formats import CONTAINERS
 from voxsieve.app.files.plan import Job, mark_clashes, names_a_folder, plan
-from voxsieve.app.options import add_sound_options, announce_compiling, dictionary_for, preset_from
+from voxsieve.app.options import add_sound_options, dictionary_for, preset_from
 from voxsieve.app.presets import Preset
+from voxsieve.app.startup import load_kernels
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -89,13 +90,12 @@ def run(args: Namespace) -> int:
 
 def _enhance(jobs: list[Job], preset: Preset, args: Namespace) -> int:
     """Returns how many jobs failed."""
-    from voxsieve.app.files.batch import Batch
-    from voxsieve.dsp import warm_up
-
-    dictionary = dictionary_for(preset)
     with ExitStack() as stack:
         output = pipes.spool(jobs[0], args.format or "wav", stack)  # a job with a pipe is always alone
-        warm_up(announce_compiling)
+        load_kernels()
+        from voxsieve.app.files.batch import Batch
+
+        dictionary = dictionary_for(preset)
         cores = args.jobs or os.cpu_count() or 1
         failures = Batch(jobs, dictionary, preset.settings, args.noise_from, args.force, cores).run()
         if output and not failures:

@@ -67,20 +67,17 @@ def enhance_file(
         # The enhancer reads far ahead, so reading the input twice takes less memory than holding on to it.
         lagging = stack.enter_context(AudioReader(source)) if residual or plot else None
 
-        bounded = [path for path, form in encodings.items() if form.subtype not in FLOAT_BITS]
-        pieces = enhance_blocks(
-            _watched(reader.blocks(), bounded, cancel),
-            reader.samplerate,
-            dictionary,
-            settings,
-            jobs,
-            picture.add_activations if picture else None,
-        )
+        blocks = _until(cancel, reader.blocks())
+        for path, form in encodings.items():
+            if reader.encoding.subtype in FLOAT_BITS and form.subtype not in FLOAT_BITS:
+                blocks = _fitting(blocks, path)
+        observer = picture.add_activations if picture else None
+        pieces = enhance_blocks(blocks, reader.samplerate, dictionary, settings, jobs, observer)
         blocks = _cut(stack.enter_context(closing(pieces)), BLOCK_SAMPLES // reader.channels)
-        if target in bounded:
+        if encoding.subtype not in FLOAT_BITS:
             blocks = limited(blocks, reader.samplerate, reader.channels)
         done = 0
-        for speech in _watched(blocks, [], cancel):
+        for speech in _until(cancel, blocks):
             if lagging:
                 original = lagging.read(len(speech), "float64")
                 if residual:
@@ -97,17 +94,18 @@ def enhance_file(
                 picture.save(drafts[plot])
 
 
-def _watched(
-    blocks: Iterable[np.ndarray], bounded: list[FileName], cancel: Event | None
-) -> Iterator[np.ndarray]:
-    """Pass blocks on until the job is cancelled, or one is too loud for the `bounded` files."""
+def _until(cancel: Event | None, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     for block in blocks:
         if cancel and cancel.is_set():
             raise Cancelled
-        if bounded and np.abs(block).max() > MAX_LIMITED_PEAK:
-            raise UserError(
-                f"{bounded[0]}: the input goes far past full scale, which this format would clip; use .wav"
-            )
+        yield block
+
+
+def _fitting(blocks: Iterable[np.ndarray], path: FileName) -> Iterator[np.ndarray]:
+    """Pass on a float file's blocks, unless one is too loud for `path`, which stops at full scale."""
+    for block in blocks:
+        if np.abs(block).max() > MAX_LIMITED_PEAK:
+            raise UserError(f"{path}: the input is far past full scale, which this would clip; use .wav")
         yield block
 
 

@@ -15,12 +15,10 @@ from voxsieve.app.files import FileName
 from voxsieve.app.files.atomic import check_parent, check_target
 from voxsieve.app.files.formats import CONTAINERS, container_for, extension
 
-# What a folder is searched for. The second line cannot be read, but must be reported rather than passed over.
-MEDIA_EXTENSIONS = {
-    *CONTAINERS,
-    *("mp2", "snd", "sph", "voc", "wave"),
-    *("3gp", "aac", "amr", "avi", "m4a", "m4b", "mka", "mkv", "mov", "mp4", "webm", "wma"),
-}
+READABLE_EXTENSIONS = {*CONTAINERS, "mp2", "snd", "sph", "voc", "wave"}
+# These cannot be read, but in a folder they must be reported rather than passed over.
+FOREIGN_EXTENSIONS = {"3gp", "aac", "amr", "avi", "m4a", "m4b", "mka", "mkv", "mov", "mp4", "webm", "wma"}
+MEDIA_EXTENSIONS = READABLE_EXTENSIONS | FOREIGN_EXTENSIONS
 
 
 @dataclass
@@ -93,15 +91,20 @@ def plan(inputs: Sequence[str], places: dict[str, str], audio_extension: str | N
 
     jobs = []
     for source, relative in _sources(inputs, list(folders.values())):
-        wanted = audio_extension or (None if extension(relative) in CONTAINERS else "wav")
         job = Job(source, dict(places))
         for kind, folder in folders.items():
-            suffix = "png" if kind == "plot" else wanted
-            job.outputs[kind] = os.path.join(
-                folder, relative.with_suffix(f".{suffix}") if suffix else relative
-            )
+            name = _renamed(relative, "png" if kind == "plot" else audio_extension)
+            job.outputs[kind] = os.path.join(folder, name)
         jobs.append(job)
     return jobs
+
+
+def _renamed(relative: Path, wanted: str | None) -> str:
+    if wanted is None and extension(relative) in CONTAINERS:
+        return str(relative)
+    # memo.m4a must not claim the name of memo.wav, which the user made from it.
+    stem = relative.with_suffix("") if extension(relative) in READABLE_EXTENSIONS else relative
+    return f"{stem}.{wanted or 'wav'}"
 
 
 def _sources(inputs: Sequence[str], output_folders: list[str]) -> Iterator[tuple[str, Path]]:

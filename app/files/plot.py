@@ -109,7 +109,9 @@ class Plot:
         shown = {kind: brightness[index] for index, kind in enumerate(Kind) if kind in self._kinds}
         for place, (kind, rows) in enumerate(shown.items()):
             colours = rows[..., None] * to_rgb(KIND_COLOURS[kind])
-            activation_axes.imshow(colours, aspect="auto", extent=(0, self._seconds, place + 1, place))
+            activation_axes.imshow(
+                colours, aspect="auto", interpolation="nearest", extent=(0, self._seconds, place + 1, place)
+            )
             activation_axes.axhline(place, color="white", linewidth=0.8)
         activation_axes.set_yticks(np.arange(len(shown)) + 0.5, [kind.label for kind in shown])
         activation_axes.set(

@@ -31,7 +31,17 @@ def test_help_imports_nothing_heavy(words):
 
 
 def test_enhancing_needs_no_sound_card_display_or_slow_import(cli, take):
-    unwanted = {"sounddevice", "PyQt6", "librosa", "matplotlib", "scipy.signal", "mutagen", "tqdm", "tomlkit"}
+    unwanted = {
+        "sounddevice",
+        "PyQt6",
+        "librosa",
+        "matplotlib",
+        "scipy.signal",
+        "scipy.linalg",
+        "mutagen",
+        "tqdm",
+        "tomlkit",
+    }
     imported = imported_by("enhance", "in.wav", "-o", "out.wav")
     assert "numba" in imported
     assert not imported & unwanted

@@ -53,7 +53,7 @@ def test_one_file_goes_into_a_folder_that_exists_or_ends_in_a_slash(cli):
 
 
 def test_bad_files_do_not_stop_the_rest_and_a_rerun_skips_the_finished(cli):
-    record("raw/a.wav", "raw/z.wav")
+    record("raw/a.wav", "raw/memo.wav")
     Path("raw/b.wav").write_text("not audio")
     Path("raw/memo.m4a").write_text("not for libsndfile")
     outcome = cli.run("enhance raw -o raw/clean --jobs 2")
@@ -67,7 +67,7 @@ def test_bad_files_do_not_stop_the_rest_and_a_rerun_skips_the_finished(cli):
     finished = Path("raw/clean/a.wav").stat()
     assert "1 enhanced, 2 skipped, 0 failed" in cli.succeeds("enhance raw -o raw/clean --skip-existing").err
     assert Path("raw/clean/a.wav").stat().st_ino == finished.st_ino
-    assert files("raw/clean") == ["a.wav", "b.wav", "z.wav"]
+    assert files("raw/clean") == ["a.wav", "b.wav", "memo.wav"]
 
 
 @pytest.mark.parametrize(

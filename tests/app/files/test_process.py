@@ -16,6 +16,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from voxsieve.dsp import Dictionary
+
 VOXSIEVE = [sys.executable, "-m", "voxsieve.app"]
 ENHANCE = shlex.join([*VOXSIEVE, "enhance"])
 FFMPEG = "ffmpeg -v error"
@@ -132,3 +134,10 @@ def test_a_read_only_install_with_no_home_folder_works_and_says_that_it_compiles
     assert run.returncode == 0, run.stderr
     assert run.stderr.count("\n") == run.stderr.count("compiling") == 1
     assert soundfile.info("out.wav").frames == len(take)
+
+
+def test_a_description_survives_an_ascii_stream_and_a_reader_that_leaves(take, shell):
+    Dictionary.default().with_voice(take, 16000, name="Zoë").save("mine.npz")
+    describe = shlex.join([*VOXSIEVE, "dictionary", "mine.npz"])
+    assert rb"Zo\xeb" in shell(f"PYTHONIOENCODING=ascii {describe}")
+    assert subprocess.run(f"{describe} | head -c 0", shell=True, capture_output=True).stderr == b""

@@ -1,0 +1,36 @@
+"""Loading numba is most of a short job's time. This spares the parts of it that voxsieve has no use for."""
+
+import gc
+import os
+import sys
+
+from voxsieve.app.options import announce_compiling
+
+BLAS_FOR_KERNELS = "scipy.linalg.cython_blas"
+
+
+def load_kernels() -> None:
+    """Call before importing anything heavy. Says so if the kernels must be compiled first."""
+    if "numpy" in sys.modules:  # inside another program, whose process is not ours to tune
+        _warm_up()
+        return
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to files and pieces, as --jobs says
+    # numba imports all of scipy.linalg to see whether kernels may call BLAS, and none does.
+    sys.modules[BLAS_FOR_KERNELS] = None  # type: ignore[assignment]
+    gc.disable()
+    try:
+        _warm_up()
+    finally:
+        del sys.modules[BLAS_FOR_KERNELS]
+        gc.freeze()  # these objects live as long as the process, so never search them, even at exit
+        gc.enable()
+
+
+def _warm_up() -> None:
+    from voxsieve.dsp import warm_up
+
+    def on_compile() -> None:
+        gc.enable()  # unlike loading, compiling makes much garbage
+        announce_compiling()
+
+    warm_up(on_compile)
