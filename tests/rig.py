@@ -6,10 +6,11 @@ import signal
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 SAMPLERATE = 48_000
@@ -25,6 +26,24 @@ def wait_for(condition, seconds=PATIENCE_SECONDS):
     return result
 
 
+def worker():
+    """The child process of the one live engine that this process runs."""
+    (child,) = (each for each in psutil.Process().children() if "voxsieve.app.live.worker" in _words(each))
+    return child
+
+
+def _words(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.cmdline()
+    return []
+
+
+def lag(late, early):
+    """How many samples into `late` the sound `early` fits best."""
+    size = 1 << (len(late) + len(early)).bit_length()
+    return int(np.fft.irfft(np.fft.rfft(late, size) * np.fft.rfft(early, size).conj())[: len(late)].argmax())
+
+
 def _raw_format(samplerate):
     return ["--raw", "--format=float32le", "--channels=1", f"--rate={samplerate}"]
 
@@ -36,14 +55,18 @@ class Tape:
         self.path = path
 
     @property
+    def frames(self):
+        return self.path.stat().st_size // 4
+
+    @property
     def audio(self):
-        return np.fromfile(self.path, np.float32, self.path.stat().st_size // 4)
+        return np.fromfile(self.path, np.float32, self.frames)
 
     def wait(self, seconds=0.5):
         """Let this much more sound arrive, and return it."""
-        start = self.path.stat().st_size // 4
+        start = self.frames
         end = start + round(seconds * SAMPLERATE)
-        wait_for(lambda: self.path.stat().st_size // 4 >= end, seconds + PATIENCE_SECONDS)
+        wait_for(lambda: self.frames >= end, seconds + PATIENCE_SECONDS)
         return self.audio[start:end]
 
 

@@ -50,7 +50,7 @@ def run(args: Namespace) -> int:
         while not capture.done():
             health = engine.health()
             if health.problem:
-                raise UserError(health.problem)
+                console.say(health.problem)
             console.show(
                 f"{math.ceil(max(end - time.monotonic(), 0))} s left  level {health.input_db:.0f} dB"
             )

@@ -17,6 +17,8 @@ class Collector:
         self._source: tuple[str, int] | None = None
 
     def add(self, snapshot: Snapshot, health: Health) -> None:
+        if health.state is State.STARTING:  # this is still the last route's sound
+            return
         if not len(snapshot.enhanced):
             if health.state in (State.WAITING, State.FAILED) and not health.source:
                 self.fail(health.problem)

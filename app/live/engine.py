@@ -106,7 +106,7 @@ class Engine:
 
     def health(self) -> Health:
         health, recorder = self._child.health, self._recorder
-        problem = self._recording_problem or health.problem
+        problem = "; ".join(filter(None, (self._recording_problem, health.problem)))
         return dataclasses.replace(health, problem=problem, recorded=recorder.seconds if recorder else None)
 
     def snapshot(self) -> Snapshot:

@@ -26,7 +26,7 @@ HISS_BAND_HZ = (1000, 3800)  # above most of speech, and within what any speaker
 MIN_LIKENESS = 0.2  # other sounds correlate with the hiss by about 0.1 at most
 MIN_LOOP_GAIN = 0.1  # a room's resonances do not lift a weaker echo to 1
 WATCH_RATE = 8000
-ECHO_CEPSTRUM = 0.1  # speech alone stays under this
+ECHO_CEPSTRUM = 0.12  # speech alone stays under this
 
 
 class HowlGuard:

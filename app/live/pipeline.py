@@ -48,6 +48,7 @@ class Pipeline:
         self._governor = Governor()
         self._waiting: SimpleQueue[Any] = SimpleQueue()
         self._done: deque[Snapshot] = deque(maxlen=MAX_UNREPORTED)
+        self._load = 0.0
         self._count = 0
         self._skipping = False
         self._thread = Thread(target=self._solve_forever, name="solver")
@@ -88,6 +89,7 @@ class Pipeline:
 
     def _solve(self, frames: Any, file_frame: int) -> None:
         started = time.perf_counter()
+        self.iterations = self._governor.allow(self.settings.iterations, self._load, self.backlog)
         if (wanted := (self.settings, self.iterations)) != self._applied:
             self._applied = wanted
             self.enhancer.settings = replace(wanted[0], iterations=wanted[1])
@@ -101,8 +103,7 @@ class Pipeline:
         if output := self.outputs["speakers"]:
             output.play(self._chosen(speech, original, noise), original)
         seconds = time.perf_counter() - started
-        load = seconds * self.samplerate / self.hop_samples
-        self.iterations = self._governor.allow(self.settings.iterations, load, self.backlog)
+        self._load = seconds * self.samplerate / self.hop_samples
         frame_ms = np.array([1000 * seconds], np.float32)
         self._done.append(Snapshot(self.samplerate, self.hop_samples, speech, noise, frame_ms, **self._fit()))
 

@@ -1,6 +1,7 @@
 """A file that stands in for the microphone."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from threading import Thread
@@ -10,7 +11,7 @@ import numpy as np
 from voxsieve.app.errors import UserError
 from voxsieve.app.files.reader import AudioReader
 
-FADE_SECONDS = 0.003  # at each end of a jump
+DECLICK_SECONDS = 0.003
 MIN_LOOP_SECONDS = 0.05
 MAX_LATE_SECONDS = 0.2  # after a longer stall, as when the computer slept, go on from now
 
@@ -31,8 +32,9 @@ class Player:
         self.error: UserError | None = None
         self._length = self._reader.frames
         self._frame = 0
-        self._seeks: list[int] = []
-        self._jumped = True
+        self._seeks: deque[int] = deque(maxlen=1)
+        self._step: np.ndarray | None = None  # what is left of the last jump's; None right after one
+        self._last_sample = 0.0
         self._closing = False
         self._thread: Thread | None = None
 
@@ -42,7 +44,7 @@ class Player:
 
     @property
     def position(self) -> float:
-        return [self._frame, *self._seeks][-1] / self.samplerate
+        return [self._frame, *self._seeks.copy()][-1] / self.samplerate
 
     def seek(self, seconds: float) -> None:
         self._seeks.append(self._frame_at(seconds))
@@ -77,31 +79,32 @@ class Player:
             self.error = error
 
     def read(self, count: int) -> np.ndarray:
-        """The next samples of the loop, faded out and in around each jump."""
+        """The next samples of the loop."""
+        if self._seeks:
+            self._go_to(self._seeks.pop())
         pieces = []
-        rise = np.linspace(0, 1, round(FADE_SECONDS * self.samplerate), dtype=np.float32)
         while count:
             start, end = self._loop()
-            if self._jumped and self._seeks:
-                self._go_to(self._seeks.pop(0))
-                continue
             if not start <= self._frame < end:
                 self._go_to(start)
-            seeking = bool(self._seeks)
-            wanted = min(count, end - self._frame, len(rise) if seeking else count)
+            wanted = min(count, end - self._frame)
             piece = self._reader.read(wanted).mean(axis=1)
             self._frame += len(piece)
+            count -= len(piece)
             if len(piece) < wanted:
                 self._length = self._frame  # the header promised more than there is
-            fade = min(len(piece), len(rise))
-            if self._jumped:
-                piece[:fade] *= rise[:fade]
-            self._jumped = seeking or self._frame >= min(end, self._length)
-            if self._jumped:
-                piece[::-1][:fade] *= rise[:fade]
-            pieces.append(piece)
-            count -= len(piece)
+            if len(piece):
+                pieces.append(self._declicked(piece))
         return np.concatenate(pieces)
+
+    def _declicked(self, piece: np.ndarray) -> np.ndarray:
+        """Spread the step that a jump makes over a few milliseconds."""
+        if self._step is None:
+            fall = np.linspace(1, 0, round(DECLICK_SECONDS * self.samplerate))
+            self._step = (self._last_sample - piece[0]) * fall
+        piece[: len(self._step)] += self._step[: len(piece)]
+        self._step, self._last_sample = self._step[len(piece) :], piece[-1]
+        return piece
 
     def _loop(self) -> tuple[int, int]:
         shortest = round(MIN_LOOP_SECONDS * self.samplerate)
@@ -117,4 +120,4 @@ class Player:
     def _go_to(self, frame: int) -> None:
         self._reader.seek(frame)
         self._frame = frame
-        self._jumped = True
+        self._step = None

@@ -85,13 +85,13 @@ class Playout:
         if self._calm >= CALM:
             self._spare = max(self._spare - 1, MIN_SPARE)
             self._calm = 0
-        # Not the very lowest: one late block is what the spare is for.
-        low = sorted(self._levels)[WINDOW // 10]
+        # Shorten only if no block came late, and lengthen only if many did: in between, leave it alone.
+        lowest, usual = min(self._levels), sorted(self._levels)[WINDOW // 4]
         self._levels.clear()
         if not self._surplus:
             self._waited = 0
             self._peak_energy = 0.0
-        self._surplus = low - self._spare
+        self._surplus = max(lowest - self._spare, 0) + min(usual - self._spare, 0)
 
     def _time_to_splice(self) -> bool:
         energy = float(self._blocks[0] @ self._blocks[0])

@@ -23,6 +23,16 @@ def load_sounddevice() -> ModuleType:
     return sounddevice
 
 
+def rescanned_sounddevice() -> ModuleType:
+    """Make PortAudio look for devices again, for which it has no public call. No stream may be open."""
+    loaded_before = "sounddevice" in sys.modules
+    sounddevice = load_sounddevice()
+    if loaded_before:
+        sounddevice._terminate()
+        sounddevice._initialize()
+    return sounddevice
+
+
 def find_cable(outputs: list[Device]) -> tuple[Device, str]:
     """The output that feeds a virtual microphone, and that microphone's name."""
     for feed, microphone in CABLES.items():
@@ -37,10 +47,7 @@ class PortAudioSystem:
     """One thread uses it. `PulseSystem` has the same methods."""
 
     def __init__(self) -> None:
-        self._sounddevice = load_sounddevice()
-        # PortAudio has no public way to look for devices again. No stream may be open now.
-        self._sounddevice._terminate()
-        self._sounddevice._initialize()
+        self._sounddevice = rescanned_sounddevice()
         hosts = self._sounddevice.query_hostapis()
         # Windows lists each device under several interfaces. WASAPI has whole names and short delays.
         wasapi = [host for host in hosts if "WASAPI" in host["name"]]

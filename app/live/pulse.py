@@ -10,9 +10,12 @@ import pulsectl
 
 from voxsieve.app.errors import UserError
 from voxsieve.app.live.devices import Device, Devices, distinct_names
-from voxsieve.app.live.portaudio import load_sounddevice
+from voxsieve.app.live.portaudio import rescanned_sounddevice
 
 SAMPLERATE = 48_000  # asked of every microphone; the server converts
+# PortAudio sees the whole server as one ALSA device, which takes each stream's target from these.
+TARGET_VARIABLES = ("PULSE_SINK", "PULSE_SOURCE", "PIPEWIRE_NODE")
+PROCESS_ID = "application.process.id"  # the property by which we know our streams
 VIRTUAL_MIC = "voxsieve"
 FEED = Device("voxsieve feed", SAMPLERATE, 1, address="voxsieve_feed")
 # Modules outlive a crash but connections do not, so a connection of this name marks them as in use.
@@ -52,6 +55,7 @@ class PulseSystem:
     def __init__(self) -> None:
         self._server = _connect("voxsieve")
         self._owner: pulsectl.Pulse | None = None
+        self._bridge: int | None = None
         self._virtual_mic_settled = False
         self._changed = True
         self._usual: dict[str, str] = {}  # the last default input and output that were fit to use
@@ -109,16 +113,12 @@ class PulseSystem:
 
     def aim(self, device: Device) -> dict[str, Any]:
         """The arguments that make the next stream open on this device."""
-        # PortAudio sees the whole server as one ALSA device, which reads its target from the environment.
-        for variable in ("PULSE_SINK", "PULSE_SOURCE", "PIPEWIRE_NODE"):
-            os.environ[variable] = str(device.address)
+        if self._bridge is None:
+            self._bridge = _find_bridge()
+        os.environ.update(dict.fromkeys(TARGET_VARIABLES, str(device.address)))
+        os.environ["PIPEWIRE_PROPS"] = f"{{ {PROCESS_ID} = {os.getpid()} }}"  # libpulse adds it by itself
         self._changed = True
-        sounddevice = load_sounddevice()
-        indexes = {info["name"]: info["index"] for info in sounddevice.query_devices()}
-        for bridge in ("pulse", "pipewire"):
-            if bridge in indexes:
-                return {"device": indexes[bridge]}
-        raise UserError("PortAudio cannot reach the sound server; run: sudo apt install libasound2-plugins")
+        return {"device": self._bridge}
 
     def still_on(self, device: Device) -> bool:
         """Whether a stream of ours may be on this device. The server moves streams without telling them."""
@@ -173,8 +173,19 @@ class PulseSystem:
             connection.close()
 
 
+def _find_bridge() -> int:
+    """PortAudio's index for the server."""
+    for variable in TARGET_VARIABLES:
+        os.environ.pop(variable, None)
+    indexes = {info["name"]: info["index"] for info in rescanned_sounddevice().query_devices()}
+    for name in ("pulse", "pipewire"):
+        if name in indexes:
+            return indexes[name]
+    raise UserError("PortAudio cannot reach the sound server; run: sudo apt install libasound2-plugins")
+
+
 def _is_ours(stream: Any) -> bool:
-    return stream.proplist.get("application.process.id") == str(os.getpid())
+    return stream.proplist.get(PROCESS_ID) == str(os.getpid())
 
 
 def _places(devices: list[Any], indexes: list[int]) -> list[str | None]:

@@ -1,5 +1,6 @@
 """Saves live sound as 16-bit WAV, with a header that is right after every write, so a kill loses nothing."""
 
+import os
 import wave
 from contextlib import ExitStack, suppress
 from itertools import count
@@ -20,6 +21,8 @@ class Recorder:
         if path.suffix.lower() != ".wav":
             raise UserError(f"{path}: a recording must end in .wav, the one format that survives a crash")
         check_target(path, overwrite=replace)
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise UserError(f"{path}: you may not write there")
         self.seconds = 0.0
         self._path = path
         self._replace = replace

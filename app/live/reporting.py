@@ -17,7 +17,7 @@ def report(wiring: Wiring) -> Report:
     orders = wiring.orders  # first, so that nothing below is older than its serial
     health = Health(wiring.state, wiring.problem, virtual_mic=wiring.virtual_mic, dropouts=wiring.dropouts)
     snapshot = Snapshot()
-    resume = {"route": orders.route, "needs_server": orders.needs_server}
+    resume: dict[str, object] = {"route": orders.route, "needs_server": orders.needs_server}
     source, pipeline = wiring.source, wiring.pipeline
     if source and pipeline:
         snapshot = pipeline.drain()

@@ -104,8 +104,12 @@ class Supervisor:
                 self._silent_checks = 0
                 if isinstance(message, Report):
                     self._take_report(message)
-                elif message.problem or self.health.state is not State.WAITING:  # a fault outlasts a restart
+                elif not self._still_waiting(message):
                     self._take_health(message)
+
+    def _still_waiting(self, news: Health) -> bool:
+        """A new child's start does not end the fault that ended the last one."""
+        return self.health.state is State.WAITING and news.state is State.STARTING
 
     def _take_health(self, health: Health) -> None:
         """The word of a child that is loading, or is no more."""
@@ -120,7 +124,8 @@ class Supervisor:
             self._childs_dropouts += new_dropouts
             if fresh := report.serial == self.orders.serial:
                 self.orders = replace(self.orders, **report.resume)
-                self.health = replace(report.health, dropouts=self.health.dropouts + new_dropouts)
+                if not self._still_waiting(report.health):
+                    self.health = replace(report.health, dropouts=self.health.dropouts + new_dropouts)
         self._on_sound(report.snapshot, report.health, fresh)
 
 

@@ -32,7 +32,7 @@ class Wiring:
 
     def __init__(self) -> None:
         self.orders = Orders()
-        self.state, self.problem = State.STOPPED, ""
+        self.state, self.problem = State.STARTING, ""
         self.source: Microphone | Player | None = None
         self.pipeline: Pipeline | None = None
         self.virtual_mic = ""
@@ -218,12 +218,19 @@ class Wiring:
                 )
 
     def _serves(self, system: PulseSystem | PortAudioSystem, stream: Stream, device: Device | None) -> bool:
-        if not (alive := stream.check_alive()):
+        if not stream.check_alive():
             self._lost_a_stream = True
-            self._past_dropouts += 1
-            self._problems.append(f'"{stream.device.name}" has stopped working; plug it in again')
-            self._announce(self._problems[0])
-        return alive and stream.device == device and system.still_on(stream.device)
+            fault = f'"{stream.name}" has stopped working; plug it in again'
+        elif stream.device != device:
+            return False
+        elif not system.still_on(stream.device):
+            fault = f'voxsieve was moved off "{stream.name}" and goes back; choose devices in voxsieve itself'
+        else:
+            return True
+        self._past_dropouts += 1
+        self._problems.append(fault)
+        self._announce(self._problems[0])
+        return False
 
     def _announce(self, problem: str) -> None:
         """Say it now, as the closing of a broken stream may hang."""

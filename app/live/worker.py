@@ -29,6 +29,7 @@ TEND_SECONDS = 0.2
 REPORT_SECONDS = 0.1
 DETAIL_REPORT_SECONDS = 0.025  # fresh sound for each picture of a window
 GOODBYE_SECONDS = 1.2  # to close devices before leaving without
+NICENESS = -10
 SWITCH_SECONDS = 0.001  # the longest that an audio thread waits for the interpreter
 
 
@@ -60,12 +61,15 @@ class Worker:
         warm_up(lambda: setattr(self, "_compiling", True))
         gc.freeze()  # else a full collection walks through all of numba in the middle of a frame
         sys.setswitchinterval(SWITCH_SECONDS)
+        if sys.platform != "win32":
+            with suppress(PermissionError):  # granted where users may run audio software ahead of the rest
+                os.setpriority(os.PRIO_PROCESS, 0, NICENESS)
         self._report: Callable[[Wiring], Report] = report
         self._wiring = Wiring()
         return self._wiring
 
     def _serve(self, wiring: Wiring) -> None:
-        tend_at = 0.0
+        tend_at = time.monotonic() + TEND_SECONDS  # the first order is on its way
         while True:
             with suppress(Empty):
                 if (order := self._inbox.get(timeout=max(tend_at - time.monotonic(), 0))) is None:

@@ -1,0 +1,95 @@
+import time
+from contextlib import closing
+
+import numpy as np
+import pytest
+import sounds
+from rig import wait_for
+
+from voxsieve.app.live.model import Listen, Preview, Snapshot
+from voxsieve.app.live.pipeline import MAX_BACKLOG, Pipeline
+from voxsieve.dsp import Enhancer, Settings
+
+RATE, HOP = 16_000, 160
+
+
+class Ear(list):
+    def play(self, sound, heard):
+        self.append(sound)
+
+
+@pytest.fixture
+def noisy():
+    clean = sounds.speech(RATE)[:RATE]
+    return sounds.mix(clean, sounds.noise(len(clean)), 5)
+
+
+@pytest.fixture
+def pipeline(compiled):
+    # With one iteration there are none to give up, however busy the machine is.
+    with closing(Pipeline(RATE, None, Settings(iterations=1), detail=True)) as pipeline:
+        yield pipeline
+
+
+def put_through(pipeline, sound, start=0):
+    """Feed it no faster than it works, and return all that it made."""
+    parts = []
+    for end in range(HOP, len(sound) + 1, HOP):
+        pipeline.feed(sound[end - HOP : end], start + end)
+        while not len((part := pipeline.drain()).enhanced):
+            time.sleep(0.0005)
+        parts.append(part)
+    return Snapshot.join(parts)
+
+
+def test_the_two_threads_make_what_the_enhancer_makes(pipeline, noisy):
+    snapshot = put_through(pipeline, noisy)
+    enhancer = Enhancer(RATE, settings=pipeline.settings)
+    direct = np.concatenate([enhancer.process(block) for block in noisy.reshape(-1, HOP)])
+    assert snapshot.enhanced[:-HOP] == pytest.approx(direct[HOP:], abs=1e-5)
+    assert snapshot.original[HOP:] == pytest.approx(noisy[:-HOP], abs=1e-5)
+    assert snapshot.activations.shape == (100, len(enhancer.kinds))
+    assert snapshot.activations[-1] == pytest.approx(enhancer.activations, abs=1e-4)
+    assert snapshot.insight.strongest
+
+
+@pytest.mark.parametrize("listen", [Listen.ORIGINAL, Listen.REMOVED])
+def test_listening_crossfades_and_leaves_the_virtual_microphone_enhanced(pipeline, noisy, listen):
+    speakers, virtual_mic = Ear([np.zeros(0)]), Ear([np.zeros(0)])
+    pipeline.outputs = {"speakers": speakers, "virtual mic": virtual_mic}
+    pipeline.listen = listen
+    snapshot = put_through(pipeline, noisy[: 50 * HOP])
+    pipeline.listen = Listen.ENHANCED
+    snapshot = Snapshot.join([snapshot, put_through(pipeline, noisy[50 * HOP :])])
+
+    share = np.interp(np.arange(RATE), [0, HOP - 1, 50 * HOP, 51 * HOP - 1], [0, 1, 1, 0])
+    expected = share * getattr(snapshot, listen.value) + (1 - share) * snapshot.enhanced
+    assert np.concatenate(speakers) == pytest.approx(expected, abs=1e-6)
+    assert np.array_equal(np.concatenate(virtual_mic), snapshot.enhanced)
+
+
+@pytest.mark.parametrize("lookahead_ms", [0, 30])
+def test_a_preview_lines_up_with_the_original(pipeline, noisy, lookahead_ms):
+    pipeline.settings = Settings(lookahead_ms=lookahead_ms)
+    pipeline.preview = Preview(10 + 4040 / RATE, np.tile(noisy[4040:9000, None] / 4, 2))
+    snapshot = put_through(pipeline, noisy, start=10 * RATE)
+    late = HOP + lookahead_ms * RATE // 1000
+    stretch = slice(4040 + late, 9000 + late)
+    assert snapshot.enhanced[stretch] == pytest.approx(snapshot.original[stretch] / 4, abs=1e-5)
+
+
+def test_a_solver_that_falls_behind_gives_up_iterations_and_bounds_its_backlog(pipeline, noisy, monkeypatch):
+    render, asked = pipeline.enhancer.render, []
+
+    def slow_render(frames):
+        asked.append(pipeline.enhancer.settings.iterations)
+        time.sleep(0.02)
+        return render(frames)
+
+    monkeypatch.setattr(pipeline.enhancer, "render", slow_render)
+    pipeline.settings = Settings(iterations=8)
+    for block in np.tile(noisy, 3).reshape(-1, HOP):
+        pipeline.feed(block)
+        assert pipeline.backlog <= MAX_BACKLOG
+    wait_for(lambda: not pipeline.backlog)
+    assert asked[-1] < asked[0] <= 8
