@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from voxsieve.app.errors import UserError, printable, report
+from voxsieve.app.errors import UserError, printable, report, report_interruption
 
 COMMANDS = {
     "gui": "open the window; `voxsieve` alone does the same",
@@ -56,7 +56,6 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    args = parse((sys.argv[1:] if words is None else words) or ["gui"])
     # Unwind on `kill` or a closed terminal as on Ctrl-C, so that no half-written file stays behind.
     endings = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
     caught = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]  # nohup still holds
@@ -65,6 +64,7 @@ def main(words: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # names hold letters that a redirected stream may not
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
+        args = parse((sys.argv[1:] if words is None else words) or ["gui"])
         return args.run(args)
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would report it once more as it exits
@@ -73,8 +73,7 @@ def main(words: Sequence[str] | None = None) -> int:
         report(error)
         return 1
     except KeyboardInterrupt:
-        report("interrupted")
-        return 128 + signal.SIGINT
+        return report_interruption()
     finally:
         for number in caught:
             signal.signal(number, signal.SIG_DFL)

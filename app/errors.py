@@ -29,3 +29,9 @@ def printable(text: object) -> str:
 def report(message: object) -> None:
     """Print one line on standard error."""
     print(f"voxsieve: {printable(message)}", file=sys.stderr)
+
+
+def report_interruption() -> int:
+    """Returns the exit status that shells expect after Ctrl-C."""
+    report("interrupted")
+    return 130

@@ -90,12 +90,12 @@ def run(args: Namespace) -> int:
 
 def _enhance(jobs: list[Job], preset: Preset, args: Namespace) -> int:
     """Returns how many jobs failed."""
+    load_kernels()
+    from voxsieve.app.files.batch import Batch
+
+    dictionary = dictionary_for(preset)
     with ExitStack() as stack:
         output = pipes.spool(jobs[0], args.format or "wav", stack)  # a job with a pipe is always alone
-        load_kernels()
-        from voxsieve.app.files.batch import Batch
-
-        dictionary = dictionary_for(preset)
         cores = args.jobs or os.cpu_count() or 1
         failures = Batch(jobs, dictionary, preset.settings, args.noise_from, args.force, cores).run()
         if output and not failures:

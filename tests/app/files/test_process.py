@@ -82,6 +82,16 @@ def test_an_interrupted_run_leaves_nothing(long_take, workdir, ending):
     assert [path.name for path in workdir.iterdir()] == ["in.wav"]
 
 
+def test_ctrl_c_stops_a_first_run_while_it_compiles(take, tmp_path):
+    words = ["env", "--default-signal", f"NUMBA_CACHE_DIR={tmp_path / 'cache'}", *VOXSIEVE, "enhance"]
+    with subprocess.Popen([*words, "in.wav", "-o", "out.wav"], stderr=subprocess.PIPE, text=True) as run:
+        assert "compiling" in run.stderr.readline()
+        run.send_signal(signal.SIGINT)
+        assert run.stderr.read() == "voxsieve: interrupted\n"
+    assert run.returncode == 130
+    assert not Path("out.wav").exists()
+
+
 def test_a_terminal_gets_a_progress_bar_but_never_audio(long_take):
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
