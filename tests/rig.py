@@ -41,7 +41,12 @@ def _words(process):
 def lag(late, early):
     """How many samples into `late` the sound `early` fits best."""
     size = 1 << (len(late) + len(early)).bit_length()
-    return int(np.fft.irfft(np.fft.rfft(late, size) * np.fft.rfft(early, size).conj())[: len(late)].argmax())
+    match = np.fft.irfft(np.fft.rfft(late, size) * np.fft.rfft(early, size).conj())[: len(late)]
+    # Relative to the energy at each place, or else the loudest place would win.
+    energy = np.cumsum(np.pad(late, (1, len(early) - 1)).astype(float) ** 2)
+    return int(
+        np.argmax(match / np.sqrt(energy[len(early) :] - energy[: len(late)] + 1e-6 * energy[-1] + 1e-30))
+    )
 
 
 def _raw_format(samplerate):

@@ -54,7 +54,8 @@ def run(args: Namespace) -> int:
             _watch(engine, console)
         if args.record:
             if (seconds := engine.health().recorded) is None:
-                raise UserError(engine.health().problem)
+                console.say(engine.health().problem)
+                return 1
             console.say(f"recorded {seconds:.1f} s in {args.record}")
     return 0
 

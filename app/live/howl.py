@@ -21,6 +21,7 @@ WATCH_EVERY = 10
 TRUST = 300  # after a false alarm the watch rests this long, and twice as long after each further one
 MAX_TRUST = 6000
 
+HISS_SEED = 0x5EED_0F_4155  # not a small one, which generated noise in the microphone may share
 HISS_RMS = 0.03
 HISS_BAND_HZ = (1000, 3800)  # above most of speech, and within what any speaker and headset carries
 MIN_LIKENESS = 0.2  # other sounds correlate with the hiss by about 0.1 at most
@@ -37,7 +38,7 @@ class HowlGuard:
         self._samplerate = samplerate
         self._rise = np.linspace(0, 1, block_samples, dtype=np.float32)
         self._script = np.zeros((LEAD_IN + HISS + LONGEST_ECHO, block_samples), np.float32)
-        noise = np.random.default_rng(0).standard_normal(HISS * block_samples)
+        noise = np.random.default_rng(HISS_SEED).standard_normal(HISS * block_samples)
         hiss = self._in_band(noise) * np.hanning(len(noise)) ** 0.5
         self._hiss = hiss * (HISS_RMS / hiss.std())
         self._script[LEAD_IN : LEAD_IN + HISS] = self._hiss.reshape(HISS, -1)

@@ -11,7 +11,7 @@ class Talk:
 
     def __init__(self):
         self.clean = sounds.speech(SAMPLERATE)
-        self.noisy = sounds.mix(self.clean, sounds.noise(len(self.clean)), 3)
+        self.noisy = sounds.mix(self.clean, sounds.noise(len(self.clean)), 0)
         self.looped = np.tile(self.noisy, 12)
 
     def gain_db(self, heard):
@@ -20,7 +20,8 @@ class Talk:
         Taken piece by piece, because a busy machine drops and splices blocks.
         """
         gains = []
-        for piece in np.array_split(heard, len(heard) // (SAMPLERATE // 5)):
+        pieces = sorted(np.array_split(heard, len(heard) // (SAMPLERATE // 5)), key=np.std)
+        for piece in pieces[len(pieces) // 2 :]:  # the quiet ones may hold no speech to line up by
             start = lag(self.clean, piece)
             clean, noisy = self.clean[start:][: len(piece)], self.noisy[start:][: len(piece)]
             if piece.any() and len(clean) == len(piece):

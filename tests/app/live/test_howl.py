@@ -66,3 +66,9 @@ def test_a_steady_buzz_is_not_taken_for_an_echo(speech, hz):
     guard, offered, played = converse(speech[: 4 * RATE] + buzz, room(0, 50), lambda _: 0)
     assert not guard.muted
     assert np.array_equal(played[TEST_BLOCKS:], offered[TEST_BLOCKS:])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_generated_noise_is_not_taken_for_the_hiss(seed):
+    noise = np.concatenate([np.zeros(30 * BLOCK), sounds.noise(RATE, seed) / 20])
+    assert not converse(noise, room(0, 50), lambda _: 0)[0].muted

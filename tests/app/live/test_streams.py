@@ -34,7 +34,7 @@ def complains(engine, words):
 
 def carries_clean_speech(rig, talk, source):
     with rig.listen(source) as tape:
-        wait_for(lambda: talk.gain_db(tape.wait(1)) > 2)
+        wait_for(lambda: talk.gain_db(tape.wait(1)) > 3)
 
 
 def sources(rig):
