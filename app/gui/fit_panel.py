@@ -1,0 +1,97 @@
+"""The current Mel window, its two reconstructions, and the exemplars that explain most of it."""
+
+import numpy as np
+from PyQt6.QtCore import QRect, Qt
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from voxsieve.app.colours import KIND_COLOURS
+from voxsieve.app.gui import theme
+from voxsieve.app.gui.columns import decibels
+from voxsieve.app.gui.lanes import as_image
+from voxsieve.app.gui.widgets import Card, described, heading, label, row
+from voxsieve.dsp import Insight
+
+EXEMPLARS = 5
+RANGE_DB = 45
+LINE_HEIGHT = 13
+
+
+class Thumbnail(QWidget):
+    """A small Mel picture over two lines of text."""
+
+    def __init__(self, name: str, tip: str) -> None:
+        super().__init__()
+        described(self, name, tip)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumWidth(40)
+        self.clear()
+
+    def clear(self) -> None:
+        self.show_picture(np.zeros((1, 1)), theme.HEAT, theme.MUTED)
+
+    def show_picture(self, picture: np.ndarray, ramp: theme.Colours, colour: str, *lines: str) -> None:
+        """`picture` is (slots, bands), from 0 to 1."""
+        self._pixels = np.ascontiguousarray(theme.shade(ramp, 1 + decibels(picture.T[::-1]) / RANGE_DB))
+        self._colour, self.lines = colour, lines
+        self.update()
+
+    def paintEvent(self, _: QPaintEvent | None) -> None:
+        text_top = self.height() - 2 * LINE_HEIGHT
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(QRect(0, 0, self.width(), text_top - 3), as_image(self._pixels))
+            painter.setFont(theme.font(10))
+            for number, (line, colour) in enumerate(
+                zip(self.lines, (self._colour, theme.MUTED), strict=False)
+            ):
+                painter.setPen(QColor(colour))
+                painter.drawText(
+                    QRect(0, text_top + number * LINE_HEIGHT, self.width(), LINE_HEIGHT),
+                    Qt.AlignmentFlag.AlignCenter,
+                    painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, self.width()),
+                )
+
+
+class WindowPanel(Card):
+    def __init__(self) -> None:
+        super().__init__()
+        self.heard = Thumbnail("Mel window", "The last moments of the input, as the solver sees them")
+        self.speech = Thumbnail("Speech reconstruction", "The part that speech exemplars explain; it is kept")
+        self.noise = Thumbnail("Noise reconstruction", "The part that noise exemplars explain; it is removed")
+        signs = [label(sign, "muted") for sign in "≈+"]
+        for sign in signs:
+            sign.setContentsMargins(0, 0, 0, 2 * LINE_HEIGHT)
+        self.fill(
+            heading("Mel window now"), row(self.heard, signs[0], self.speech, signs[1], self.noise, spacing=3)
+        )
+
+    def show_insight(self, insight: Insight) -> None:
+        peak = insight.window.max() or 1
+        total = (insight.speech.sum() + insight.noise.sum()) or 1
+        self.heard.show_picture(insight.window / peak, theme.HEAT, theme.TEXT, "input")
+        for thumbnail, part, colour, name in (
+            (self.speech, insight.speech, theme.SPEECH, "speech"),
+            (self.noise, insight.noise, theme.NOISE, "noise"),
+        ):
+            thumbnail.show_picture(part / peak, theme.HEAT, colour, name, f"{part.sum() / total:.0%}")
+
+
+class ExemplarsPanel(Card):
+    def __init__(self) -> None:
+        super().__init__()
+        tip = "An exemplar in use now: its kind, its share of the window, and where it came from"
+        self.thumbnails = [Thumbnail(f"Exemplar {rank + 1}", tip) for rank in range(EXEMPLARS)]
+        self.fill(heading("Strongest exemplars"), row(*self.thumbnails, spacing=4))
+
+    def show_insight(self, insight: Insight) -> None:
+        for thumbnail, exemplar in zip(self.thumbnails, insight.strongest, strict=False):
+            thumbnail.show_picture(
+                exemplar.picture / (exemplar.picture.max() or 1),
+                theme.KIND_RAMPS[exemplar.kind],
+                KIND_COLOURS[exemplar.kind],
+                f"{exemplar.kind.label} {exemplar.share:.0%}",
+                exemplar.label,
+            )
+        for thumbnail in self.thumbnails[len(insight.strongest) :]:
+            thumbnail.clear()

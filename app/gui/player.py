@@ -1,0 +1,110 @@
+"""What is playing and through which devices, and the clock that collects the engine's results."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from PyQt6.QtCore import QDir, QObject, Qt, QTimer, pyqtSignal
+
+from voxsieve.app.files.reader import AudioReader
+from voxsieve.app.gui.jobs import Job, Jobs
+from voxsieve.app.live.engine import Engine
+from voxsieve.app.live.model import DEFAULT, Route
+from voxsieve.assets import DEMO_CLIP
+
+FRAME_MS = 32  # a little over 30 pictures a second
+FRAMES_PER_REPORT = 3  # meters and the playhead need no more
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """The user's choice of devices."""
+
+    microphone: str = DEFAULT
+    output: str = DEFAULT
+    hear_myself: bool = True
+    virtual_mic: bool = False
+
+    def route(self, file: Path | None) -> Route:
+        if file:
+            return Route(file, self.output)  # never to the virtual microphone: a call may be listening
+        return Route(self.microphone, self.output if self.hear_myself else None, self.virtual_mic)
+
+
+class OpenFile(NamedTuple):
+    path: Path
+    seconds: float
+
+
+class Player(QObject):
+    source_changed = pyqtSignal()
+    processed = pyqtSignal(object)  # a Snapshot
+    reported = pyqtSignal(object)  # a Health
+
+    def __init__(self, engine: Engine, jobs: Jobs, wiring: Wiring) -> None:
+        super().__init__()
+        self.engine, self.wiring = engine, wiring
+        self.file: OpenFile | None = None
+        self.on_microphone = False
+        self._jobs = jobs
+        self._opening: Job | None = None
+        self._frames = 0
+        self._clock = QTimer(self)
+        self._clock.setTimerType(Qt.TimerType.PreciseTimer)
+        self._clock.timeout.connect(self._collect)
+        self._clock.start(FRAME_MS)
+
+    @property
+    def own_file(self) -> Path | None:
+        """The open file, unless it is the demo clip."""
+        return self.file.path if self.file and self.file.path != DEMO_CLIP else None
+
+    @property
+    def folder(self) -> Path:
+        """Where file dialogs start."""
+        return self.own_file.parent if self.own_file else Path(QDir.homePath())
+
+    def open(self, path: Path, *, paused: bool = False) -> None:
+        """Play a file. If it cannot be read, whatever is playing goes on."""
+        self._cancel_opening()
+        self._opening = self._jobs.start(
+            lambda _: _measure(path), lambda file: self._switch(file, paused=paused)
+        )
+
+    def use_microphone(self, on: bool) -> None:
+        self._cancel_opening()
+        self._switch(None, microphone=on)
+
+    def rewire(self, **choices: Any) -> None:
+        self.wiring = replace(self.wiring, **choices)
+        self._start()
+
+    def close(self) -> None:
+        self._clock.stop()
+
+    def _cancel_opening(self) -> None:
+        if self._opening:
+            self._opening.cancel()
+
+    def _switch(self, file: OpenFile | None, *, microphone: bool = False, paused: bool = False) -> None:
+        self.file, self.on_microphone = file, microphone
+        self.engine.paused = paused
+        self._start()
+        self.source_changed.emit()
+
+    def _start(self) -> None:
+        if self.file or self.on_microphone:
+            self.engine.start(self.wiring.route(self.file.path if self.file else None))
+        else:
+            self.engine.stop()
+
+    def _collect(self) -> None:
+        self.processed.emit(self.engine.snapshot())
+        if self._frames % FRAMES_PER_REPORT == 0:
+            self.reported.emit(self.engine.health())
+        self._frames += 1
+
+
+def _measure(path: Path) -> OpenFile:
+    with AudioReader(path) as reader:
+        return OpenFile(path.absolute(), reader.frames / reader.samplerate)

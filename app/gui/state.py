@@ -1,0 +1,70 @@
+"""What the window remembers from one run to the next."""
+
+import tomllib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from voxsieve.app.errors import UserError, blaming
+from voxsieve.app.files.atomic import whole_or_nothing
+from voxsieve.app.gui.player import Wiring
+from voxsieve.app.presets import Preset, presets_path
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Layout:
+    file: str = ""  # the recording that was open
+    advanced: bool = False
+    geometry: str = ""  # Qt's own record of the size and place, in hex
+
+
+@dataclass(frozen=True)
+class WindowState:
+    sound: Preset = field(default_factory=Preset)
+    devices: Wiring = field(default_factory=Wiring)
+    window: Layout = field(default_factory=Layout)
+
+
+def state_path() -> Path:
+    return presets_path().with_name("window.toml")
+
+
+def load_state() -> WindowState:
+    """Raises UserError if the file is damaged or newer."""
+    path = state_path()
+    with blaming(path):
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        if (version := document.get("version", VERSION)) != VERSION:
+            raise ValueError(f"this voxsieve reads version {VERSION}, not {version!r}")
+        return WindowState(
+            Preset.from_table(document.get("sound", {})),
+            Wiring(**_checked(document, "devices", asdict(Wiring()))),
+            Layout(**_checked(document, "window", asdict(Layout()))),
+        )
+
+
+def _checked(document: dict[str, Any], section: str, defaults: dict[str, Any]) -> dict[str, Any]:
+    table = document.get(section, {})
+    if not isinstance(table, dict) or any(
+        type(value) is not type(defaults.get(key)) for key, value in table.items()
+    ):
+        raise ValueError(f"[{section}] holds something that voxsieve did not write")
+    return table
+
+
+def save_state(state: WindowState) -> None:
+    """Leaves a damaged or newer file as it is."""
+    try:
+        load_state()
+    except UserError:
+        return
+    path = state_path()
+    with blaming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with whole_or_nothing(path, overwrite=True) as file:
+            document = {"version": VERSION, **asdict(state), "sound": state.sound.to_table()}
+            file.write(tomlkit.dumps(document).encode())

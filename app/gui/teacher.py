@@ -1,0 +1,35 @@
+"""Turns a stretch of sound into a stored sample that is in use."""
+
+from collections.abc import Callable
+from itertools import count
+
+from voxsieve.app.errors import blaming
+from voxsieve.app.gui.jobs import Jobs
+from voxsieve.app.gui.notice import Notice
+from voxsieve.app.gui.tuning import Tuning
+from voxsieve.app.live.model import Capture
+from voxsieve.app.samples import SampleKind, sample_path, save_sample
+from voxsieve.dsp import Dictionary
+
+
+class Teacher:
+    def __init__(self, tuning: Tuning, jobs: Jobs, notice: Notice) -> None:
+        self._tuning, self._jobs, self._notice = tuning, jobs, notice
+
+    def learn(self, kind: SampleKind, stem: str, fetch: Callable[[], Capture]) -> None:
+        """`fetch` runs on another thread. The sample's name is `stem` and the first free number."""
+        self._jobs.start(lambda _: _store(kind, stem, fetch()), lambda name: self._use(kind, name))
+
+    def _use(self, kind: SampleKind, name: str) -> None:
+        self._tuning.switch_sample(kind, name, True)
+        self._notice.tell(f"Learned “{name}”. Untick it under Teach to hear what it changes.")
+
+
+def _store(kind: SampleKind, stem: str, sound: Capture) -> str:
+    teach = Dictionary.with_voice if kind == "voice" else Dictionary.with_noise
+    with blaming("Nothing was learned"):
+        teach(Dictionary.default(), *sound)  # refuses a silent or short sample before it is stored
+    names = (f"{stem} {number}" for number in count(1))
+    name = next(name for name in names if not sample_path(kind, name).exists())
+    save_sample(kind, name, *sound)
+    return name

@@ -1,0 +1,181 @@
+import numpy as np
+import pytest
+import soundfile
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QListWidget, QScrollArea, QSlider
+from sounds import rms
+
+from voxsieve.app.cli import parse
+from voxsieve.app.gui.state import state_path
+from voxsieve.app.options import preset_from
+from voxsieve.app.presets import load_presets, presets_path
+from voxsieve.dsp import Kind, Settings
+
+Key = Qt.Key
+
+
+def reduction_db(original, enhanced):
+    return 20 * np.log10(rms(original) / rms(enhanced))
+
+
+def test_strength_sets_how_far_noise_is_turned_down(user, noise_file):
+    user.play(noise_file)
+    user.wait_to_hear(lambda *sound: reduction_db(*sound) > 10)
+    user.press(Key.Key_Home, on="Strength")
+    user.wait_to_hear(lambda original, enhanced: np.allclose(original, enhanced, atol=1e-6))
+    user.press(Key.Key_PageUp, on="Strength")
+    assert user.engine.settings.strength_db == 6
+    user.wait_to_hear(lambda *sound: 4 < reduction_db(*sound) < 6.1)
+    user.click("Reset strength")
+    user.wait_to_hear(lambda *sound: reduction_db(*sound) > 10)
+
+
+def test_speech_sparsity_cuts_the_active_speech_atoms(user, noisy_file):
+    def active_atoms(key):
+        user.press(key, on="Speech sparsity")
+        user.watch(0.3)
+        frames = [each.activations[:, each.kinds == Kind.STOCK_SPEECH] for each in user.watch(1)]
+        return np.count_nonzero(np.concatenate(frames), axis=1).mean()
+
+    user.play(noisy_file)
+    user.select(3, 4)
+    user.click("Loop")
+    assert active_atoms(Key.Key_Home) > 1.5 * active_atoms(Key.Key_End)
+
+
+def test_every_setting_reaches_the_engine_and_resets(user):
+    user.start()
+    assert not user.find("Iterations").isVisible()
+    user.click("Advanced")
+    for name in ("Strength", "Speech sparsity", "Noise sparsity", "Iterations", "Look-ahead"):
+        assert user.find(name).isVisible()
+        user.press(Key.Key_End, on=name)
+    user.press(Key.Key_Left, on="Noise sparsity")
+    user.click("EM")
+    assert user.engine.settings == Settings(60, 1, 0.99, 30, 50, "em")
+    user.click("Reset all")
+    assert user.engine.settings == Settings()
+    assert user.find("DNA").isChecked()
+
+
+def test_the_method_switch_shows_that_dna_fits_closer(user, noisy_file):
+    def mean_cost(method):
+        user.click(method)
+        user.watch(3)
+        return float(user.find(f"{method} mean").value)
+
+    user.play(noisy_file, "--iterations", 1)
+    user.select(3, 3.5)
+    user.click("Loop")
+    user.click("EM")
+    user.watch(0.1)
+    assert mean_cost("EM") > mean_cost("DNA") > 0
+
+
+def test_every_control_has_a_name_and_a_tooltip_and_is_reached_by_tab(user, noisy_file):
+    user.play(noisy_file)
+    user.click("Advanced")
+    user.select(1, 2)
+    kinds = (QAbstractButton, QAbstractSpinBox, QComboBox, QListWidget, QSlider)
+    controls = user.window.findChildren(kinds)
+    assert all(control.accessibleName() and control.toolTip() for control in controls)
+    assert len({control.accessibleName() for control in controls}) == len(controls)
+    reached = set()
+    for _ in range(2 * len(controls)):
+        user.qtbot.keyClick(user.window.focusWidget(), Key.Key_Tab)
+        reached.add(user.window.focusWidget())
+    usable = {control for control in controls if control.isVisible() and control.isEnabled()}
+    # Tab stops once in a group of which one is chosen, and the arrow keys move within it.
+    for button in reached.intersection(user.window.findChildren(QAbstractButton)):
+        reached.update(button.group().buttons() if button.group() else [])
+    assert [control.accessibleName() for control in usable - reached] == []
+
+
+def test_it_fits_a_1280_by_720_screen(user, noisy_file):
+    user.play(noisy_file)
+    user.click("Advanced")
+    user.watch(0.1)
+    least = user.window.minimumSizeHint()
+    assert user.window.width() <= 1280 and user.window.height() <= 660
+    assert least.width() <= 1280 and least.height() <= 660
+    side = user.window.findChild(QScrollArea)
+    assert side.horizontalScrollBar().maximum() == 0
+
+
+def test_recording_saves_the_enhanced_sound(user, noise_file, tmp_path):
+    user.play(noise_file)
+    user.wait_to_hear(lambda *sound: reduction_db(*sound) > 10)
+    user.click("Record")
+    user.answer(tmp_path / "take")
+    user.wait_until(lambda: user.find("Record").text().partition(" ")[2] >= "Stop 0:01")
+    user.click("Record")
+    take, samplerate = soundfile.read(tmp_path / "take.wav")
+    assert len(take) >= samplerate
+    assert 0 < rms(take) < rms(soundfile.read(noise_file)[0]) / 2
+
+
+def test_a_preset_saved_here_is_read_by_the_command_line_and_chosen_again(user):
+    name = '<b>café "2"</b>'
+    user.start("--strength", 12)
+    user.click("Save preset")
+    user.answer(name)
+    assert preset_from(parse(["live", "--preset", name])).settings == Settings(strength_db=12)
+    assert user.find("Preset").currentText() == name
+
+    user.click("Reset all")
+    assert user.find("Preset").currentText() == ""
+    user.click("Save preset")
+    user.answer(name)
+    user.answer(False)  # do not replace it
+    user.press(Key.Key_Down, on="Preset")
+    assert user.engine.settings == Settings(strength_db=12)
+
+    user.click("Delete preset")
+    user.answer(True)
+    assert load_presets() == {}
+
+
+def test_a_damaged_preset_file_gets_a_message_and_is_not_overwritten(user):
+    presets_path().parent.mkdir(parents=True)
+    presets_path().write_text(damaged := "[presets.desk]\nstrength_db = 900\n")
+    user.start()
+    user.wait_for_notice("strength_db must be")
+    user.press(Key.Key_Escape)
+    user.wait_until(lambda: "strength_db" not in user.window.notice.text)
+    user.click("Save preset")
+    user.answer("new")
+    user.wait_for_notice("presets.toml")
+    user.quit()
+    assert presets_path().read_text() == damaged
+
+
+def test_the_last_state_is_restored_and_options_are_laid_over_it(user, noisy_file):
+    user.play(noisy_file)
+    user.press(Key.Key_End, on="Noise sparsity")
+    user.click("Advanced")
+    user.press(Key.Key_Space, on="Virtual microphone")
+    window = user.start("--strength", 7)
+    user.wait_until(lambda: user.engine.health().duration)
+    assert user.find("Play or pause").text() == "Play"
+    assert window.player.file.path == noisy_file
+    assert user.engine.settings == Settings(strength_db=7, noise_sparsity=1)
+    assert user.find("Iterations").isVisible() and user.find("Virtual microphone").isChecked()
+
+
+def test_the_microphone_never_opens_unasked(user):
+    user.start()
+    user.click("Microphone")
+    user.wait_for_notice("⚠")  # there is none here
+    window = user.start()
+    user.wait_until(lambda: user.engine.health().source == "demo.wav")
+    assert not window.player.on_microphone and not user.find("Microphone").isChecked()
+
+
+@pytest.mark.parametrize("text", ["[sound", "version = 2", "[devices]\noutput = 3", "window = 1"])
+def test_a_damaged_or_newer_state_gets_a_message_and_is_not_overwritten(user, text):
+    state_path().parent.mkdir(parents=True)
+    state_path().write_text(text)
+    user.start()
+    user.wait_for_notice("window.toml")
+    user.quit()
+    assert state_path().read_text() == text
