@@ -123,9 +123,24 @@ def dropouts_while_fiddling(window, seconds):
     return window.player.engine.health().dropouts - before
 
 
+def slider_delay_ms(window, rig):
+    """From a move of Strength to the change in the speakers, plus up to one block of their recorder."""
+    strength, delays = control(window, "Strength"), []
+    control(window, "Listen to removed noise").click()  # which is silent at strength 0
+    with rig.listen() as tape:
+        for _ in range(9):
+            strength.setValue(0)
+            wait(0.4)
+            moved = tape.frames
+            strength.setValue(strength.maximum())
+            wait(0.4)
+            delays.append(np.flatnonzero(np.abs(tape.audio[moved:]) > 1e-3)[0])
+    return 1000 * statistics.median(delays) / SAMPLERATE
+
+
 def measure(window, rig, seconds):
     watching = min(seconds, 20)
-    speech = np.resize(sounds.speech(SAMPLERATE), round((watching + seconds + 30) * SAMPLERATE))
+    speech = np.resize(sounds.speech(SAMPLERATE), round((watching + seconds + 40) * SAMPLERATE))
     demo = watch(window, watching)
     rig.play(sounds.mix(speech, sounds.noise(len(speech)), 5))
     control(window, "Microphone").click()
@@ -138,14 +153,27 @@ def measure(window, rig, seconds):
     report(
         f"dropouts in {seconds:g} s of dragging and resizing", dropouts_while_fiddling(window, seconds), "0"
     )
+    report(
+        "from a slider to the speakers, median of 9",
+        f"{slider_delay_ms(window, rig):.0f} ms",
+        "within 100 ms",
+    )
+
+
+def all_exemplars_shown(window):
+    return all(thumbnail.lines for thumbnail in window.exemplars.thumbnails)
 
 
 def take_screenshot(window, path):
-    """The demo clip, near its end, when the pictures are full."""
+    """The demo clip, once the pictures are full and at a moment of clear speech."""
     engine = window.player.engine
+    control(window, "EM").click()  # so that the chart compares the two methods
     wait(window.player.file.seconds)
-    wait_until(lambda: engine.health().position < 1)
-    wait_until(lambda: engine.health().position > 6.2 and engine.health().output_db > -32)
+    control(window, "DNA").click()
+    wait(window.player.file.seconds)
+    wait_until(
+        lambda: engine.health().output_db > engine.health().input_db - 2 and all_exemplars_shown(window)
+    )
     if not window.grab().save(str(path)):
         sys.exit(f"cannot write {path}")
 

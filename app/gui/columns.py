@@ -9,7 +9,7 @@ SPECTRUM_SECONDS = 0.032
 SPECTRUM_ROWS = 96
 TOP_HZ = 16_000  # speech has next to nothing above this, so the rows go to what it does have
 MEL_KNEE_HZ = 700
-ATOM_ROWS = 16  # for each kind; few enough that one active atom among thousands fills a visible row
+ATOM_ROWS = 12  # for each kind; few enough that one active atom among thousands fills a visible row
 ACTIVE_SHARE = 1e-3  # an atom with less of a frame's activation than this is on its way in or out
 
 

@@ -18,9 +18,11 @@ def ask_file_to_open(parent: QWidget, folder: Path, then: Callable[[Path], objec
     _open(dialog)
 
 
-def ask_file_to_save(parent: QWidget, title: str, suggestion: Path, then: Callable[[Path], object]) -> None:
+def ask_file_to_save(
+    parent: QWidget, title: str, suggestion: Path, kinds: str, then: Callable[[Path], object]
+) -> None:
     """The dialog itself asks before it returns a file that exists."""
-    dialog = QFileDialog(parent, title, str(suggestion.parent), AUDIO_FILES)
+    dialog = QFileDialog(parent, title, str(suggestion.parent), kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggestion.suffix)
     dialog.selectFile(suggestion.name)

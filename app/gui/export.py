@@ -1,5 +1,6 @@
 """Exports the open file just as `voxsieve enhance` would, and previews the result."""
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from PyQt6.QtWidgets import QProgressBar, QWidget
 from voxsieve.app.errors import blaming
 from voxsieve.app.files.enhance import enhance_file
 from voxsieve.app.files.reader import AudioReader
-from voxsieve.app.gui.dialogs import ask_file_to_save
+from voxsieve.app.gui.dialogs import AUDIO_FILES, ask_file_to_save
 from voxsieve.app.gui.jobs import Job, Jobs
 from voxsieve.app.gui.notice import Notice
 from voxsieve.app.gui.overview import Span
@@ -95,6 +96,7 @@ class Exporter(QWidget):
         )
         self.setLayout(row(self._export))
         self._bar = described(QProgressBar(), "Export progress", "How much of the file is done")
+        self._bar.setFixedWidth(180)
         self._bar.setFormat("Exporting: %p%")
         self.progress = holder(
             row(self._bar, button("Cancel", "Stop, and leave no file", self._cancel, name="Cancel export"))
@@ -109,7 +111,7 @@ class Exporter(QWidget):
     def _ask(self) -> None:
         if file := self._player.file:
             suggestion = self._player.folder / f"{file.path.stem} clean{file.path.suffix}"
-            ask_file_to_save(self, "Export", suggestion, partial(self._start, file.path))
+            ask_file_to_save(self, "Export", suggestion, AUDIO_FILES, partial(self._start, file.path))
 
     def _start(self, source: Path, target: Path) -> None:
         preset = self._tuning.preset
@@ -121,6 +123,7 @@ class Exporter(QWidget):
                 dictionary_for(preset),
                 preset.settings,
                 overwrite=True,
+                jobs=max(1, (os.cpu_count() or 1) - 1),  # leaves a core to the sound that is playing
                 progress=partial(setattr, job, "progress"),
                 cancel=job.cancelled,
             )

@@ -10,10 +10,10 @@ from voxsieve.app.gui import theme
 from voxsieve.app.gui.columns import decibels
 from voxsieve.app.gui.lanes import as_image
 from voxsieve.app.gui.widgets import Card, described, heading, label, row
-from voxsieve.dsp import Insight
+from voxsieve.dsp import Insight, Kind
 
-EXEMPLARS = 5
-RANGE_DB = 45
+EXEMPLARS, SPEECH_EXEMPLARS = 5, 3
+RANGE_DB = 60
 LINE_HEIGHT = 13
 
 
@@ -32,7 +32,8 @@ class Thumbnail(QWidget):
 
     def show_picture(self, picture: np.ndarray, ramp: theme.Colours, colour: str, *lines: str) -> None:
         """`picture` is (slots, bands), from 0 to 1."""
-        self._pixels = np.ascontiguousarray(theme.shade(ramp, 1 + decibels(picture.T[::-1]) / RANGE_DB))
+        height = (1 + decibels(picture.T[::-1]) / RANGE_DB).clip(0)
+        self._pixels = np.ascontiguousarray(theme.shade(ramp, height**2))
         self._colour, self.lines = colour, lines
         self.update()
 
@@ -85,13 +86,17 @@ class ExemplarsPanel(Card):
         self.fill(heading("Strongest exemplars"), row(*self.thumbnails, spacing=4))
 
     def show_insight(self, insight: Insight) -> None:
-        for thumbnail, exemplar in zip(self.thumbnails, insight.strongest, strict=False):
-            thumbnail.show_picture(
-                exemplar.picture / (exemplar.picture.max() or 1),
-                theme.KIND_RAMPS[exemplar.kind],
-                KIND_COLOURS[exemplar.kind],
-                f"{exemplar.kind.label} {exemplar.share:.0%}",
-                exemplar.label,
-            )
-        for thumbnail in self.thumbnails[len(insight.strongest) :]:
-            thumbnail.clear()
+        """Speech and noise keep their own places, as the steady background would otherwise take them all."""
+        speech = (exemplar for exemplar in insight.strongest if exemplar.kind <= Kind.MY_VOICE)
+        noise = (exemplar for exemplar in insight.strongest if exemplar.kind > Kind.MY_VOICE)
+        for place, thumbnail in enumerate(self.thumbnails):
+            if exemplar := next(speech if place < SPEECH_EXEMPLARS else noise, None):
+                thumbnail.show_picture(
+                    exemplar.picture / (exemplar.picture.max() or 1),
+                    theme.KIND_RAMPS[exemplar.kind],
+                    KIND_COLOURS[exemplar.kind],
+                    exemplar.kind.label,
+                    f"{exemplar.share:.0%} {exemplar.label}",
+                )
+            else:
+                thumbnail.clear()

@@ -6,6 +6,7 @@ import sys
 import traceback
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from PyQt6.QtCore import QtMsgType, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
@@ -17,6 +18,8 @@ from voxsieve.app.gui.system import NO_DISPLAY
 from voxsieve.app.gui.window import Window
 from voxsieve.app.live.engine import Engine
 from voxsieve.app.options import preset_from
+from voxsieve.app.presets import Preset
+from voxsieve.app.samples import SampleKind, list_samples
 
 
 def open_window(engine: Engine, args: Namespace) -> Window:
@@ -28,11 +31,26 @@ def open_window(engine: Engine, args: Namespace) -> Window:
             WindowState(),
             f"{error}. Nothing is remembered until you mend or delete this file.",
         )
-    window = Window(engine, replace(state, sound=preset_from(args, state.sound)), args.file)
+    window = Window(engine, replace(state, sound=_anchored(preset_from(args, state.sound))), args.file)
     if complaint:
         window.notice.complain(complaint)
     window.show()
     return window
+
+
+def _anchored(preset: Preset) -> Preset:
+    """Files by their whole paths, so that a saved preset means the same in any folder."""
+
+    def anchored(kind: SampleKind, names: tuple[str, ...]) -> tuple[str, ...]:
+        files = {name for name in names if Path(name).is_file()}.difference(list_samples(kind))
+        return tuple(dict.fromkeys(str(Path(name).absolute()) if name in files else name for name in names))
+
+    return replace(
+        preset,
+        voice=anchored("voice", preset.voice),
+        noise=anchored("noise", preset.noise),
+        dictionary=preset.dictionary and str(Path(preset.dictionary).absolute()),
+    )
 
 
 def start_qt() -> QApplication:

@@ -37,6 +37,7 @@ class OpenFile(NamedTuple):
 
 
 class Player(QObject):
+    switching = pyqtSignal()  # another source was asked for
     source_changed = pyqtSignal()
     processed = pyqtSignal(object)  # a Snapshot
     reported = pyqtSignal(object)  # a Health
@@ -66,13 +67,13 @@ class Player(QObject):
 
     def open(self, path: Path, *, paused: bool = False) -> None:
         """Play a file. If it cannot be read, whatever is playing goes on."""
-        self._cancel_opening()
+        self._begin_switch()
         self._opening = self._jobs.start(
             lambda _: _measure(path), lambda file: self._switch(file, paused=paused)
         )
 
     def use_microphone(self, on: bool) -> None:
-        self._cancel_opening()
+        self._begin_switch()
         self._switch(None, microphone=on)
 
     def rewire(self, **choices: Any) -> None:
@@ -81,10 +82,12 @@ class Player(QObject):
 
     def close(self) -> None:
         self._clock.stop()
+        self.engine.stop()
 
-    def _cancel_opening(self) -> None:
+    def _begin_switch(self) -> None:
         if self._opening:
             self._opening.cancel()
+        self.switching.emit()
 
     def _switch(self, file: OpenFile | None, *, microphone: bool = False, paused: bool = False) -> None:
         self.file, self.on_microphone = file, microphone

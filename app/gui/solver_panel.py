@@ -1,6 +1,7 @@
 """How the solver is doing, and the switch between its two updates."""
 
 from collections import deque
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
@@ -34,6 +35,11 @@ class CostChart(QWidget):
     def add(self, method: str, cost: float) -> None:
         self._fits.append((method, cost))
         self.means[method] = fmean(cost for used, cost in self._fits if used == method)
+        self.update()
+
+    def clear(self) -> None:
+        self._fits.clear()
+        self.means.clear()
         self.update()
 
     def paintEvent(self, _: QPaintEvent | None) -> None:
@@ -74,10 +80,24 @@ class SolverPanel(Card):
         self.fill(body := row(chart, figures, spacing=12))
         body.setStretch(0, 3)
         body.setStretch(1, 2)
-        tuning.changed.connect(lambda: self._methods[tuning.preset.settings.method].setChecked(True))
+        self._settings = tuning.preset.settings
+        tuning.changed.connect(self._show_settings)
+        tuning.taught.connect(self.start_afresh)
+
+    def start_afresh(self) -> None:
+        """The two methods can be compared only on the same source and settings."""
+        self._chart.clear()
+        for mean in self._means.values():
+            mean.show_value("")
+
+    def _show_settings(self) -> None:
+        before, self._settings = self._settings, self._tuning.preset.settings
+        self._methods[self._settings.method].setChecked(True)
+        if replace(before, method=self._settings.method) != self._settings:
+            self.start_afresh()
 
     def show_insight(self, insight: Insight) -> None:
-        method = self._tuning.preset.settings.method
+        method = self._settings.method
         self._chart.add(method, insight.cost)
         self._means[method].show_value(f"{self._chart.means[method]:.3f}")
         self._cost.show_value(f"{insight.cost:.3f}")

@@ -3,9 +3,10 @@
 import math
 import time
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import NamedTuple
 
-from PyQt6.QtCore import QSignalBlocker, Qt
+from PyQt6.QtCore import QSignalBlocker, QSize, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QSizePolicy
 
@@ -64,6 +65,7 @@ class TeachPanel(Card):
         self._counting.hide()
         self._samples = described(QListWidget(), "Learned samples", "Tick a sample to use it")
         self._samples.setMinimumHeight(56)
+        self._samples.setIconSize(QSize(10, 10))
         self._samples.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._samples.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._samples.itemChanged.connect(self._switch)
@@ -75,9 +77,17 @@ class TeachPanel(Card):
         self._samples.setLayout(row(self._empty))
         self._empty.setMargin(6)
         self._delete = button("Delete", "Delete the chosen sample", self._ask_to_delete, name="Delete sample")
+        self._stock = button(
+            "Use stock dictionary",
+            "A dictionary of your own is in use; go back to the one that voxsieve comes with",
+            lambda: tuning.use(replace(tuning.preset, dictionary=None)),
+        )
         self._samples.currentRowChanged.connect(lambda at: self._delete.setEnabled(at >= 0))
         self.fill(
-            row(heading("Teach"), None, flat(self._delete)), self._lessons, self._counting, self._samples
+            row(heading("Teach"), None, flat(self._stock), flat(self._delete)),
+            self._lessons,
+            self._counting,
+            self._samples,
         ).setStretchFactor(self._samples, 1)
         player.reported.connect(self._count_down)
         # Queued, as the list must not be rebuilt from inside one of its own items' signals.
@@ -129,6 +139,7 @@ class TeachPanel(Card):
                     item.setData(Qt.ItemDataRole.DecorationRole, QColor(KIND_COLOURS[lesson.atoms]))
                     item.setCheckState(Qt.CheckState.Checked if name in in_use else Qt.CheckState.Unchecked)
             self._samples.setCurrentRow(min(chosen, self._samples.count() - 1))
+        self._stock.setVisible(self._tuning.preset.dictionary is not None)
         self._empty.setVisible(self._samples.count() == 0)
         self._delete.setEnabled(self._samples.currentRow() >= 0)
 

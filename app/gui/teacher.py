@@ -1,13 +1,15 @@
 """Turns a stretch of sound into a stored sample that is in use."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 
-from voxsieve.app.errors import blaming
+from voxsieve.app.errors import UserError, blaming
 from voxsieve.app.gui.jobs import Jobs
 from voxsieve.app.gui.notice import Notice
 from voxsieve.app.gui.tuning import Tuning
 from voxsieve.app.live.model import Capture
+from voxsieve.app.presets import load_presets
 from voxsieve.app.samples import SampleKind, sample_path, save_sample
 from voxsieve.dsp import Dictionary
 
@@ -29,7 +31,10 @@ def _store(kind: SampleKind, stem: str, sound: Capture) -> str:
     teach = Dictionary.with_voice if kind == "voice" else Dictionary.with_noise
     with blaming("Nothing was learned"):
         teach(Dictionary.default(), *sound)  # refuses a silent or short sample before it is stored
+    taken = set[str]()
+    with suppress(UserError):  # a preset that names a deleted sample must not come to mean another
+        taken.update(*(getattr(preset, kind) for preset in load_presets().values()))
     names = (f"{stem} {number}" for number in count(1))
-    name = next(name for name in names if not sample_path(kind, name).exists())
+    name = next(name for name in names if name not in taken and not sample_path(kind, name).exists())
     save_sample(kind, name, *sound)
     return name

@@ -5,6 +5,7 @@ from typing import TypeVar
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QResizeEvent
 
 from voxsieve.app.colours import KIND_COLOURS
 from voxsieve.app.gui import theme
@@ -24,11 +25,13 @@ from voxsieve.dsp import Kind
 
 FLOOR_DB, CEILING_DB = -90, -10
 HZ_TICKS = np.array([500, 2000, 6000])
-FULL_SHARE = 0.1  # a row of atoms that explains this much of a frame is at its brightest
+FULL_SHARE = 0.06  # a row of atoms that explains this much of a frame is at its brightest
 COUNT_EVERY = 8  # snapshots; faster numbers cannot be read
 
 AXIS, PICTURE, KEY, KEY_SCALE = range(4)  # the layout's columns
 WAVE_ROW, SPECTRA_ROW, ATOMS_ROW = 0, 1, 4
+ROW_SHARES = 0.14, 0.2, 0.2, 0.2, 0.26  # Qt's stretch factors go wrong beside an item that spans rows
+TIME_SCALE_HEIGHT, GAP = 18, 3
 
 Level = TypeVar("Level", float, np.ndarray)
 
@@ -47,20 +50,20 @@ class Timeline(pg.GraphicsLayoutWidget):
 
         self.waves = Lane(WAVE_ROWS, "Waveform")
         self.spectra = [Lane(SPECTRUM_ROWS, title) for title in ("Input", "Enhanced speech", "Removed noise")]
-        self.atoms = {
-            kind: Lane(ATOM_ROWS, "Activations" if kind is Kind.STOCK_SPEECH else "") for kind in Kind
-        }
-        self.counts = {kind: Caption(KIND_COLOURS[kind]) for kind in Kind}
+        self.atoms = {kind: Lane(ATOM_ROWS) for kind in Kind}
+        self.counts = {kind: Caption(KIND_COLOURS[kind], kind.label) for kind in Kind}
         self._hz_scales = [Scale("left", []) for _ in self.spectra]
         self._atom_lanes, self._atom_captions = pg.GraphicsLayout(), pg.GraphicsLayout()
         self.active = Caption(theme.MUTED, alignment=Qt.AlignmentFlag.AlignCenter)
         self._lay_out()
+        self._show_kinds([Kind.STOCK_SPEECH, Kind.STOCK_NOISE, Kind.ADAPTIVE_NOISE])
+        self.setMinimumHeight(300)
 
     def _lay_out(self) -> None:
         grid = self.ci.layout
-        grid.setContentsMargins(0, 4, 0, 0)
+        grid.setContentsMargins(0, GAP, 0, 0)
         grid.setHorizontalSpacing(4)
-        grid.setVerticalSpacing(3)
+        grid.setVerticalSpacing(GAP)
         for column, width in {AXIS: SCALE_WIDTH, KEY: 10, KEY_SCALE: 100}.items():
             grid.setColumnFixedWidth(column, width)
 
@@ -89,9 +92,14 @@ class Timeline(pg.GraphicsLayoutWidget):
 
         seconds = [(1 - ago / SPAN_SECONDS, f"-{ago} s" if ago else "now") for ago in range(SPAN_SECONDS + 1)]
         self.addItem(Scale("bottom", seconds), ATOMS_ROW + 1, PICTURE)
-        grid.setRowFixedHeight(ATOMS_ROW + 1, 18)
-        for row, stretch in enumerate([9, 11, 11, 11, 14]):
-            grid.setRowStretchFactor(row, stretch)
+        grid.setRowFixedHeight(ATOMS_ROW + 1, TIME_SCALE_HEIGHT)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        if event:  # pyqtgraph also calls this itself, before there is a layout
+            free = self.height() - TIME_SCALE_HEIGHT - GAP * (len(ROW_SHARES) + 1)
+            for row, share in enumerate(ROW_SHARES):
+                self.ci.layout.setRowFixedHeight(row, int(free * share))
+        super().resizeEvent(event)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         if len(snapshot.enhanced):
@@ -126,7 +134,7 @@ class Timeline(pg.GraphicsLayoutWidget):
         if self._snapshots % COUNT_EVERY == 0:
             for kind, caption in self.counts.items():
                 caption.show_text(f"{kind.label}  {active[kind]:.0f}")
-            self.active.show_text(f"{active.sum():.0f} of\n{len(snapshot.kinds)}\natoms\nactive")
+            self.active.show_text(f"Active\natoms\n{active.sum():.0f} of\n{len(snapshot.kinds)}")
         self._snapshots += 1
 
     def _show_kinds(self, kinds: list[Kind]) -> None:

@@ -74,9 +74,12 @@ class TopBar(QWidget):
     def _toggle_recording(self) -> None:
         if self._recording:
             self._player.engine.stop_recording()
+            self._notice.tell("The recording is saved.")
         else:
             suggestion = self._player.folder / f"voxsieve {datetime.now():%Y-%m-%d %H.%M.%S}.wav"
-            ask_file_to_save(self, "Record the enhanced sound", suggestion, self._start_recording)
+            ask_file_to_save(
+                self, "Record the enhanced sound", suggestion, "WAV (*.wav)", self._start_recording
+            )
 
     def _start_recording(self, path: Path) -> None:
         with self._notice.catching():

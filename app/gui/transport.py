@@ -134,10 +134,11 @@ class Transport(QWidget):
             self._outlining.cancel()
         if file := self._player.file:
             self.overview.show_length(file.seconds)
-            self._time.setText(f"{clock(file.seconds)} / {clock(file.seconds)}")
-            self._time.setFixedWidth(self._time.sizeHint().width() + 8)  # or each second lays the window out
             for box in (self._start, self._end):
                 box.setMaximum(file.seconds)
+            self._show_time(file.seconds)
+            self._time.setFixedWidth(self._time.sizeHint().width() + 8)  # or each second lays the window out
+            self._show_time(0)
             self.select(0, 0)
             self.set_paused(self._player.engine.paused)
             self._outlining = self._jobs.start(partial(read_outline, file.path), self.overview.show_outline)
@@ -145,7 +146,10 @@ class Transport(QWidget):
     def _show_health(self, health: Health) -> None:
         if self._player.file and health.state is State.RUNNING:
             self.overview.show_position(health.position)
-            self._time.setText(f"{clock(health.position)} / {clock(self._player.file.seconds)}")
+            self._show_time(health.position)
+
+    def _show_time(self, seconds: float) -> None:
+        self._time.setText(f"{clock(seconds)} / {clock(self._end.maximum())}")
 
 
 def _read(path: Path, start: float, end: float) -> Capture:

@@ -123,7 +123,7 @@ class Readout(QWidget):
         super().__init__()
         self._name, self._colour = name, QColor(colour)
         self.value = ""
-        self.setMinimumSize(62, 14)
+        self.setMinimumSize(92, 14)
         described(self, name, tip)
 
     def show_value(self, value: str) -> None:

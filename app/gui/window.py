@@ -63,10 +63,13 @@ class Window(QWidget):
         player.processed.connect(self._show_snapshot)
         player.reported.connect(self._show_health)
         player.source_changed.connect(self._show_source)
+        player.source_changed.connect(self.solver.start_afresh)
         self._show_source()
         self.setAcceptDrops(True)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setFocus()
         self._restore(state, file)
+        player.switching.connect(notice.dismiss)
 
     def _lay_out(self, top_bar: TopBar, teach: TeachPanel, devices: DevicesPanel) -> None:
         fit = holder(cards := row(self.mel_window, self.exemplars, self.solver))
@@ -107,6 +110,8 @@ class Window(QWidget):
     def _show_health(self, health: Health) -> None:
         self.solver.show_health(health)
         problem = health.problem.replace("from `voxsieve devices`", "under Devices")
+        if health.muted:
+            problem += ", then switch the microphone off and on"
         self.notice.set_standing(problem, self._hint(health))
 
     def _hint(self, health: Health) -> str:
@@ -157,11 +162,12 @@ class Window(QWidget):
             confirm(self, "An export is running. Cancel it and quit?", self.close)
             return
         self.player.close()
-        self._jobs.close()
         geometry = self.saveGeometry().data().hex()
         layout = Layout(str(self.player.own_file or ""), self._sound.more.isChecked(), geometry)
         with suppress(UserError):  # with no folder to write in, there is just nothing to restore
             save_state(WindowState(self.tuning.preset, self.player.wiring, layout))
+        self.hide()
+        self._jobs.close()
 
 
 def _file_in(event: QDropEvent) -> Path | None:

@@ -44,7 +44,6 @@ class User:
             self.window.close()
             self.window.deleteLater()
             self.window = None
-            self.engine.stop()
             self.engine.preview(None)
             self.engine.dictionary, self.engine.listen = None, Listen.ENHANCED
             self.wait_until(lambda: not (self.engine.health().source or len(self.engine.snapshot().enhanced)))

@@ -9,8 +9,9 @@ from voxsieve.app.cli import main
 from voxsieve.app.files.reader import AudioReader
 from voxsieve.app.gui.jobs import Job
 from voxsieve.app.gui.overview import read_outline
+from voxsieve.app.presets import Preset, save_preset
 from voxsieve.app.samples import list_samples, load_sample
-from voxsieve.dsp import Kind, enhance
+from voxsieve.dsp import Dictionary, Kind, enhance
 
 Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 
@@ -144,11 +145,28 @@ def test_learning_never_listens_to_a_file_or_opens_the_microphone(user):
     assert not window.player.on_microphone and not user.find("Countdown").isVisible()
 
 
-def test_a_sample_that_is_gone_gets_a_message_and_the_others_are_kept(user, noise_file):
-    user.start("--noise", "lost", "--noise", noise_file)
+def test_a_sample_that_is_gone_gets_a_message_and_the_others_are_kept(user, noise_file, monkeypatch):
+    monkeypatch.chdir(noise_file.parent)
+    user.start("--noise", "lost", "--noise", noise_file.name)
     user.wait_for_notice("lost: no such file")
     user.wait_for_atoms(lambda snapshot: Kind.MY_NOISE in snapshot.kinds)
     assert user.window.tuning.preset.noise == (str(noise_file),)
+
+
+def test_a_new_sample_never_takes_a_name_that_a_preset_uses(user, noisy_file):
+    save_preset("old", Preset(noise=("talk noise 1",)))
+    user.play(noisy_file)
+    user.select(0, 2)
+    user.click("Mark as noise")
+    user.wait_for_notice("Learned “talk noise 2”")
+
+
+def test_a_dictionary_of_ones_own_can_be_left_again(user, tmp_path):
+    Dictionary.default().with_voice(sounds.speech(), 16_000).save(tmp_path / "own.npz")
+    user.start("--dictionary", tmp_path / "own.npz")
+    user.wait_for_atoms(lambda snapshot: Kind.MY_VOICE in snapshot.kinds)
+    user.click("Use stock dictionary")
+    user.wait_for_atoms(lambda snapshot: Kind.MY_VOICE not in snapshot.kinds)
 
 
 def test_the_export_equals_the_command_line_with_the_same_settings(user, noisy_file, tmp_path):

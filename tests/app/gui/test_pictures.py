@@ -78,9 +78,8 @@ def test_with_no_sound_card_the_demo_clip_still_shows(user):
     assert (window.timeline.waves.pixels == QColor(theme.SPEECH).rgb()).any()
     shown = [kind for kind, lane in window.timeline.atoms.items() if lane.isVisible()]
     assert Kind.STOCK_SPEECH in shown and Kind.MY_VOICE not in shown
-    assert int(window.timeline.active.text.split()[0]) > 0
-    user.wait_until(lambda: user.find("Exemplar 1").lines)
-    assert user.find("Exemplar 1").lines[0].startswith(tuple(kind.label for kind in Kind))
+    assert int(window.timeline.active.text.split()[2]) > 0
+    user.wait_until(lambda: user.find("Exemplar 1").lines[:1] == ("stock speech",))
     assert user.find("Input level").db > -50
     assert user.find("Frame").value.endswith(" ms")
 
