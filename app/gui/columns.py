@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 SPECTRUM_SECONDS = 0.032
 SPECTRUM_ROWS = 96
@@ -45,7 +44,8 @@ class Analyser:
         fresh = np.stack([enhanced + removed, enhanced, removed])
         sound = np.concatenate([self._overlap, fresh], axis=1)
         self._overlap = sound[:, len(enhanced) :]
-        frames = sliding_window_view(sound, len(self._taper), axis=1)[:, :: self._hop_samples]
+        starts = np.arange(0, len(enhanced), self._hop_samples)
+        frames = sound.take(starts[:, None] + np.arange(len(self._taper)), axis=1)
         spectra = np.abs(np.fft.rfft(frames * self._taper)[..., : self._row_edges[-1]])
         rows = np.maximum.reduceat(spectra, self._row_edges[:-1], axis=-1)
         peaks = np.abs(fresh).reshape(3, -1, self._hop_samples).max(axis=-1)

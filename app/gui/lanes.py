@@ -52,7 +52,9 @@ class Picture(pg.GraphicsWidget):
         self.pixels[:] = QColor(theme.WELL).rgb()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        # On a high-density screen, smoothing four times the pixels would double the window's CPU time.
+        is_coarse = painter.deviceTransform().m11() < 2
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, is_coarse)
         painter.drawImage(self.rect(), self._image)
 
 
