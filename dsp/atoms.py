@@ -4,25 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxsieve.dsp.background import Background
+from voxsieve.dsp.background import DOUBT, NOISE, TINY, Background
 from voxsieve.dsp.dictionary import Dictionary
 from voxsieve.dsp.insight import Kind
 from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, OUTPUT_FRAMES, SLOTS
 from voxsieve.dsp.limits import Floats
-from voxsieve.dsp.mask import TINY, TRUSTED_FRAMES
-from voxsieve.solver.jit import kernel
+from voxsieve.solver.jit import inner
 
 WINDOW_FEATURES = SLOTS * BANDS
 FEATURES = 512  # the window, one anchor for each background part, and padding to whole vector registers
 RECENT_NOISES = 32
 ADAPTIVE_ATOMS = BACKGROUND_PARTS + RECENT_NOISES
-ADAPTIVE_LABELS = [
-    *(f"background, {part}" for part in ("bass", "low middle", "high middle", "treble")),
-    *["recent noise"] * RECENT_NOISES,
-]
-# Overlapping triangles that add up to 1 in every band.
+ADAPTIVE_LABELS = ["background"] * BACKGROUND_PARTS + ["recent noise"] * RECENT_NOISES
+# By the number of parts in use: overlapping triangles that peak at these bands, and add up to 1.
 PART_SHAPES = np.array(
-    [np.interp(np.arange(BANDS), (2, 22, 52, 88), peak) for peak in np.eye(BACKGROUND_PARTS)], np.float32
+    [
+        [np.interp(np.arange(BANDS), peaks, part[: len(peaks)]) for part in np.eye(BACKGROUND_PARTS)]
+        for peaks in ((0,), (2, 52), (2, 22, 70), (2, 22, 52, 88))
+    ],
+    np.float32,
 )
 
 
@@ -32,7 +32,8 @@ class Atoms(NamedTuple):
     prices: Floats  # (R,): c over the sum of the row
     kinds: np.ndarray
     weights: Floats  # (FEATURES,)
-    mask_weights: Floats
+    mask_linear: Floats
+    mask_quadratic: Floats
 
 
 def atoms_for(dictionary: Dictionary, bands: int) -> Atoms:
@@ -50,14 +51,20 @@ def atoms_for(dictionary: Dictionary, bands: int) -> Atoms:
     outputs[:count] = dictionary.outputs.reshape(count, -1)
 
     kinds = np.concatenate([dictionary.kinds, np.full(ADAPTIVE_ATOMS, Kind.ADAPTIVE_NOISE, np.uint8)])
+    mask = calibration.mask_linear[teaching].copy(), calibration.mask_quadratic[teaching].copy()
+    return Atoms(W, outputs, prices_for(dictionary, kinds), kinds, weights, *mask)
+
+
+def prices_for(dictionary: Dictionary, kinds: np.ndarray) -> Floats:
+    calibration, teaching, count = dictionary.calibration, dictionary.teaching, len(dictionary)
     prices = calibration.kind_prices[teaching][kinds]
     prices[:count] *= dictionary.prices
     prices[count:][:BACKGROUND_PARTS] = calibration.background_prices[teaching]
-    return Atoms(W, outputs, prices, kinds, weights, calibration.mask_weights[teaching].copy())
+    return prices
 
 
-@kernel
-def write_background(atoms: Atoms, background: Background, v: Floats) -> None:
+@inner
+def write_background(atoms: Atoms, background: Background, shapes: Floats, v: Floats) -> None:
     """Make the background's parts atoms, and anchor each at the level at which it was heard.
 
     An anchor is one more feature, held by that atom alone and by v, so straying from the level adds to the
@@ -66,11 +73,11 @@ def write_background(atoms: Atoms, background: Background, v: Floats) -> None:
     W, outputs, weights = atoms.W, atoms.outputs, atoms.weights
     for part in range(BACKGROUND_PARTS):
         r = len(W) - ADAPTIVE_ATOMS + part
-        level = evidence = width = TINY
+        level = doubt = width = TINY
         for band in range(BANDS):
-            outputs[r, band] = PART_SHAPES[part, band] * background.noise[band]
-            evidence += PART_SHAPES[part, band] * background.evidence[band]
-            width += PART_SHAPES[part, band]
+            outputs[r, band] = shapes[part, band] * background.bands[NOISE, band]
+            doubt += shapes[part, band] * background.bands[DOUBT, band]
+            width += shapes[part, band]
         for slot in range(SLOTS):
             for band in range(BANDS):
                 level += weights[slot * BANDS + band] * outputs[r, band]
@@ -81,11 +88,11 @@ def write_background(atoms: Atoms, background: Background, v: Floats) -> None:
             for band in range(BANDS):
                 W[r, slot * BANDS + band] = weights[slot * BANDS + band] * outputs[r, band]
         anchor = WINDOW_FEATURES + part
-        W[r, anchor] = weights[anchor] * (evidence / (evidence + TRUSTED_FRAMES * width) + np.float32(0.01))
+        W[r, anchor] = weights[anchor] * (np.float32(1.01) - doubt / width)
         v[anchor] = W[r, anchor] * level
 
 
-@kernel
+@inner
 def write_exemplar(atoms: Atoms, r: int, window: Floats, mels: Floats) -> None:
     """Make a flat window atom `r`, with its newest frames as outputs."""
     level = TINY

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from voxsieve.assets import DEFAULT_DICTIONARY
 from voxsieve.dsp import storage
 from voxsieve.dsp.insight import Kind
-from voxsieve.dsp.layout import BANDS, OUTPUT_FRAMES, SLOTS
+from voxsieve.dsp.layout import BANDS, NOISE_TAUGHT, OUTPUT_FRAMES, SLOTS, TALKER_TAUGHT, VOICE_TAUGHT
 from voxsieve.dsp.limits import MAX_ATOMS, Floats
 
 if TYPE_CHECKING:
@@ -20,13 +20,14 @@ if TYPE_CHECKING:
 
 
 class Calibration(NamedTuple):
-    """How atoms are weighed against each other. The last three have a row for each `Dictionary.teaching`."""
+    """How atoms are weighed against each other. The last four have a row for each `Dictionary.teaching`."""
 
     window_weights: Floats
     anchors: Floats
     kind_prices: Floats
     background_prices: Floats
-    mask_weights: Floats
+    mask_linear: Floats
+    mask_quadratic: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +42,7 @@ class Dictionary:
     names: tuple[str, ...]
     band_hz: Floats
     calibration: Calibration
+    teaching: int = 0  # which row of the calibration applies
 
     @staticmethod
     @functools.cache
@@ -53,7 +55,8 @@ class Dictionary:
         arrays = storage.read(path)
         calibration = Calibration(*(arrays.pop(name) for name in Calibration._fields))
         names = tuple(arrays.pop("names").tolist())
-        return Dictionary(**arrays, names=names, calibration=calibration)
+        teaching = int(arrays.pop("teaching"))
+        return Dictionary(**arrays, names=names, calibration=calibration, teaching=teaching)
 
     def save(self, file: str | os.PathLike[str] | IO[bytes]) -> None:
         storage.write(file, vars(self) | self.calibration._asdict())
@@ -73,7 +76,7 @@ class Dictionary:
         built = Dictionary.empty(stock.band_hz, stock.calibration)
         for kind, recordings in (Kind.MY_VOICE, speech), (Kind.MY_NOISE, noise):
             built = built.extended(exemplars.from_collection(recordings, kind, stock.band_hz), kind)
-        return built
+        return replace(built, teaching=VOICE_TAUGHT + NOISE_TAUGHT)
 
     def with_voice(self, audio: ArrayLike, samplerate: int, name: str = "my voice") -> "Dictionary":
         """Add a voice to keep. About 30 s of it, alone, is best."""
@@ -84,10 +87,17 @@ class Dictionary:
         return self._taught(audio, samplerate, name, Kind.MY_NOISE)
 
     def _taught(self, audio: ArrayLike, samplerate: int, name: str, kind: Kind) -> "Dictionary":
-        from voxsieve.dsp import exemplars  # needs numba, which a process that only displays can do without
+        # These need numba, which a process that only displays can do without.
+        from voxsieve.dsp import exemplars, separator
 
-        recording = exemplars.Recording(audio, samplerate, name)
-        return self.extended(exemplars.from_sample(recording, kind, self.band_hz), kind)
+        mels = exemplars.mel_frames(exemplars.Recording(audio, samplerate, name), self.band_hz)
+        taught = self.extended(exemplars.from_frames(mels, kind, name), kind)
+        voice, noise = self.teaching & VOICE_TAUGHT, self.teaching & ~VOICE_TAUGHT
+        if kind == Kind.MY_VOICE:
+            voice = VOICE_TAUGHT
+        else:
+            noise = max(noise, TALKER_TAUGHT if separator.is_talking(mels) else NOISE_TAUGHT)
+        return replace(taught, teaching=voice + noise)
 
     def extended(self, cuttings: "Cuttings", kind: Kind) -> "Dictionary":
         count = len(cuttings.windows)
@@ -106,11 +116,6 @@ class Dictionary:
 
     def __len__(self) -> int:
         return len(self.kinds)
-
-    @property
-    def teaching(self) -> int:
-        """0 if untaught, plus 1 with a voice, plus 2 with a noise."""
-        return int(Kind.MY_VOICE in self.kinds) + 2 * int(Kind.MY_NOISE in self.kinds)
 
     def describe(self) -> str:
         lines = [f"{len(self):,} atoms of {len(self.band_hz)} Mel bands up to {self.band_hz[-1]:.0f} Hz"]

@@ -128,7 +128,7 @@ class Enhancer:
             self._analyser, self._windower = Analyser(self._framing, channels), Windower()
             self._synthesiser = Synthesiser(self._framing, channels)
             self._delay = Delay(self._framing, channels, OUTPUT_FRAMES - 1)
-            self._ready = np.zeros((2, self.hop_samples, channels), np.float32)
+            self._ready: Floats = np.zeros((2, self.hop_samples, channels), np.float32)
         elif channels != self._channels:
             raise ValueError(
                 f"the stream has {self._channels} channel(s) and this block {channels}; call reset() first"
@@ -148,7 +148,7 @@ class Enhancer:
         gains = separator.gains(frames.windows, settings, lookahead)
 
         original, spectra = self._delay.delayed(frames.samples, frames.spectra, lookahead)
-        # Taking the noise from the input, rather than rebuilding the speech, leaves it untouched at strength 0.
+        # Subtracting the noise, rather than rebuilding the speech, leaves the input untouched at strength 0.
         self._bands.apply(1 - gains, spectra)
         both = np.empty((2, *original.shape), np.float32)
         np.subtract(original, self._synthesiser.samples(spectra), out=both[0])
@@ -157,7 +157,7 @@ class Enhancer:
 
 
 def warm_up(on_compile: Callable[[], None] | None = None) -> None:
-    """Load the kernels, so that no stream waits for them. Calls `on_compile` first if they must be compiled."""
+    """Load the kernels, so that no stream waits for them. Calls `on_compile` before any compiling."""
     with announcing_compilation(on_compile):
         enhancer = Enhancer(16_000)
         enhancer.process(np.ones(1600, np.float32))

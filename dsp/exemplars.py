@@ -14,7 +14,7 @@ from voxsieve.dsp.mel import MelBands, Windower
 
 SAMPLE_ATOMS = 3000  # the most from one taught sample
 COLLECTION_ATOMS = {Kind.MY_VOICE: 3000, Kind.MY_NOISE: 1000}
-SILENT_DB = -90  # relative to full scale: under the dither of a muted 16-bit input
+SILENT_DB = -88  # relative to full scale: under the dither of a muted 16-bit input
 RANGE_DB = {Kind.MY_VOICE: 30, Kind.MY_NOISE: 40}  # windows further under a recording's loud ones are pauses
 BLOCK_SECONDS = 10
 
@@ -32,8 +32,8 @@ class Cuttings(NamedTuple):
     names: tuple[str, ...]
 
 
-def from_sample(recording: Recording, kind: Kind, band_hz: Floats) -> Cuttings:
-    mels = mel_frames(recording, band_hz)
+def from_frames(mels: Floats, kind: Kind, name: str) -> Cuttings:
+    """The exemplars of one taught sample."""
     seconds = len(mels) / FRAMES_PER_SECOND
     if seconds < MIN_SAMPLE_SECONDS:
         raise ValueError(
@@ -43,7 +43,7 @@ def from_sample(recording: Recording, kind: Kind, band_hz: Floats) -> Cuttings:
     if not len(ends):
         raise ValueError("the sample is silent; check the microphone and its level")
     ends = ends[np.linspace(0, len(ends) - 1, min(len(ends), SAMPLE_ATOMS)).astype(int)]
-    return Cuttings(*cut(mels, ends), np.zeros(len(ends), np.int32), (recording.name,))
+    return Cuttings(*cut(mels, ends), np.zeros(len(ends), np.int32), (name,))
 
 
 def from_collection(recordings: Iterable[Recording], kind: Kind, band_hz: Floats) -> Cuttings:
@@ -90,7 +90,7 @@ def sounding_ends(mels: Floats, range_db: float) -> np.ndarray:
     if len(mels) <= WINDOW_FRAMES:
         return np.empty(0, int)
     levels = np.convolve(np.sqrt(np.mean(mels**2, axis=1)), np.ones(3) / 3)[: len(mels)]
-    audible = levels[levels > 10 ** (SILENT_DB / 20) / 2]
+    audible = levels[levels > 10 ** (SILENT_DB / 20)]
     if not len(audible):
         return np.empty(0, int)
     ends = np.flatnonzero(levels > np.percentile(audible, 95) * 10 ** (-range_db / 20))

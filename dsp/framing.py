@@ -1,6 +1,7 @@
 """Causal short-time spectra, and the way back to samples."""
 
 import math
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +53,7 @@ class Analyser:
             (hops, channels, length), np.float32, samples, strides=(hop * size, available * size, size)
         )
         spectra = np.fft.rfft(frames * self._framing.analysis_window, self._framing.fft_samples, norm="ortho")
-        return samples[:, length - hop :][:, : hops * hop].T, spectra
+        return samples[:, length - hop :][:, : hops * hop].T, cast(Spectra, spectra)
 
 
 class Delay:

@@ -1,147 +1,193 @@
 """From the fit's speech S and noise N to a gain for each band.
 
 The Wiener gain S^2 / (S^2 + N^2) is the logistic function of 2 log(S / N). Here that one term becomes a
-weighted sum of log ratios, which also heeds the input's height over the background and the gain of the
-frame before (the decision-directed rule). With look-ahead, each later window revises the frame's gain.
+quadratic in several such log ratios, so that S / N is heeded more or less as the input's height over the
+background, the last frame's gain and the like bear it out. Its coefficients are part of the dictionary.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from voxsieve.dsp.background import Background
-from voxsieve.dsp.layout import BANDS, MASK_TERMS, OUTPUT_FRAMES
+from voxsieve.dsp.background import DOUBT, FLOOR, NOISE, PEAK, TALKER, TINY, Background
+from voxsieve.dsp.layout import BANDS, MASK_STAGES, MASK_TERMS, OUTPUT_FRAMES, WINDOW_FRAMES
 from voxsieve.dsp.limits import Floats
-from voxsieve.solver.jit import kernel
+from voxsieve.solver.jit import inner
 
 real = np.float32
 LEAK = real(0.02)  # each side of a ratio gets this much of the other, which bounds it
-TRUSTED_FRAMES = real(4)  # of evidence, at which the background is half trusted
-ODDS_LIMIT = real(10)
-TINY = real(1e-25)
+PER_OCTAVE = real(0.4)  # brings the terms to about unit size
+LASTING_RATE = real(0.3)
+ODDS_LIMIT = real(8)
+ALL_BANDS, LOW_BANDS, HIGH_BANDS = (0, BANDS), (2, 22), (60, BANDS)  # low for voicing, high for fricatives
 
 (
     CONSTANT,
     SPEECH_OVER_NOISE,
+    SPEECH_OVER_NOISE_LASTING,
     SPEECH_OVER_NOISE_OVERALL,
+    SPEECH_OVER_INPUT,
     INPUT_OVER_NOISE,
+    PEAKS_IN_COMMON,  # between the input and S
+    INPUT_OVER_NEIGHBOURS,
+    INPUT_OVER_LAST_FRAME,
     INPUT_OVER_BACKGROUND,
     INPUT_OVER_BACKGROUND_NEARBY,
+    INPUT_OVER_BACKGROUND_LOW,
+    INPUT_OVER_BACKGROUND_HIGH,
+    INPUT_OVER_PEAK,
     INPUT_OVER_FLOOR,
     INPUT_OVER_TALKER,
     INPUT_OVER_TALKER_OVERALL,
     TALKER_OVER_BACKGROUND,
-    LAST_SPEECH_OVER_BACKGROUND,
+    DOUBT_IN_BACKGROUND,
+    SPEECH_SHARE_JUST_NOW,
+    SPEECH_SHARE_USUALLY,
     ODDS_OF_LAST_FRAME,
+    ODDS_WHEN_NEW,
     ODDS_OF_NEXT_FRAME,
-    ODDS_BEFORE_REVISION,
+    TAUGHT_SHARE_OF_NOISE,  # tells whether a noise sample matches today's noise
 ) = range(MASK_TERMS)
+LIVE, LATE = range(MASK_STAGES)
 
 
 class Mask(NamedTuple):
-    """Rows go by age in frames, newest first."""
-
-    mels: Floats  # the input, with one row more than the others
-    parts: Floats  # S and N
+    mels: Floats  # (ages + 1, bands): the input, newest first
+    parts: Floats  # (2, ages, bands): S and N, averaged over the windows that have held each frame
+    live_odds: Floats  # (ages, bands)
+    taught_share: Floats  # of the noise, lately
+    work: Floats
+    # By LIVE and LATE:
+    lasting: Floats  # S and N, smoothed over time
+    terms: Floats
     odds: Floats  # log odds of speech
     gains: Floats
-    last_odds: Floats  # `odds` as they were one frame ago
-    terms: Floats
-    doubt: Floats  # in the background, from 0 to 1
 
 
 def empty_mask() -> Mask:
-    rows = OUTPUT_FRAMES, BANDS
-    shapes = (
-        (OUTPUT_FRAMES + 1, BANDS),
-        (2, *rows),
-        rows,
-        rows,
-        rows,
-        (OUTPUT_FRAMES, MASK_TERMS, BANDS),
-        BANDS,
+    def rows(*shape: int) -> Floats:
+        return np.zeros((*shape, BANDS), real)
+
+    return Mask(
+        mels=rows(OUTPUT_FRAMES + 1),
+        parts=rows(2, OUTPUT_FRAMES),
+        live_odds=rows(OUTPUT_FRAMES),
+        taught_share=np.zeros(1, real),
+        work=rows(2),
+        lasting=rows(MASK_STAGES, 2),
+        terms=rows(MASK_STAGES, MASK_TERMS),
+        odds=rows(MASK_STAGES),
+        gains=rows(MASK_STAGES),
     )
-    return Mask(*(np.zeros(shape, real) for shape in shapes))
 
 
-@kernel
+@inner
 def log_ratio(above: real, below: real) -> real:
-    """About log2(above / below), bounded by LEAK. Made from the float's bits, as libm does not vectorise."""
+    """About log(above / below), bounded by LEAK. Made from the float's bits, as libm does not vectorise."""
     bits = real((above + LEAK * below + TINY) / (below + LEAK * above + TINY)).view(np.int32)
     fraction = real(np.int32(bits & 0x7FFFFF)) * real(2.0**-23)
-    return real(np.int32(bits >> 23) - 127) + fraction * (real(1.3466) - real(0.3466) * fraction)
+    return PER_OCTAVE * (
+        real(np.int32(bits >> 23) - 127) + fraction * (real(1.3466) - real(0.3466) * fraction)
+    )
 
 
-@kernel
-def logistic(odds: real) -> real:
-    """About 1 / (1 + exp(-odds)), with exp(x) as (1 + x / 64)^64."""
-    power = real(1) - odds / real(64)
-    for _ in range(6):
-        power *= power
-    return real(1) / (real(1) + power)
-
-
-@kernel
-def revise(mask: Mask, background: Background, weights: Floats, band_weights: Floats, ages: int) -> None:
-    """Update the gains of the newest `ages` frames from `mask.parts`. The older ones just grow older.
-
-    `weights` is (ages, 2, terms, bands): a term's weight, and what doubt in the background adds to it.
-    """
-    mels, parts, odds, gains, last_odds, terms, doubt = mask
-    steady, floor, talker = background.noise, background.floor, background.talker
-    for age in range(OUTPUT_FRAMES):
-        for band in range(BANDS):
-            last_odds[age, band] = odds[age, band]
+@inner
+def _smooth(values: Floats, reach: int, means: Floats) -> None:
+    """The mean of each band and `reach` on either side, the edge bands repeating."""
+    total, last = real(reach + 1) * values[0], BANDS - 1
+    for band in range(reach):
+        total += values[band]
     for band in range(BANDS):
-        doubt[band] = TRUSTED_FRAMES / (TRUSTED_FRAMES + background.evidence[band])
+        total += values[min(band + reach, last)] - values[max(band - reach - 1, 0)]
+        means[band] = total / real(2 * reach + 1)
 
-    for age in range(ages):
-        x, mel, speech, noise = terms[age], mels[age], parts[0, age], parts[1, age]
-        newer = max(age - 1, 0)
-        all_speech = all_noise = all_input = all_talker = real(0)
-        for band in range(BANDS):
-            level = talker[1, band] / (talker[0, band] + TINY)
-            all_speech += band_weights[band] * speech[band]
-            all_noise += band_weights[band] * noise[band]
-            all_input += band_weights[band] * mel[band]
-            all_talker += band_weights[band] * level
-            x[INPUT_OVER_TALKER, band] = log_ratio(mel[band], level)
-            x[TALKER_OVER_BACKGROUND, band] = log_ratio(level, real(8) * steady[band])
-        for band in range(BANDS):
-            x[SPEECH_OVER_NOISE, band] = log_ratio(speech[band], noise[band])
-            x[INPUT_OVER_NOISE, band] = log_ratio(mel[band] + noise[band], real(2) * noise[band])
-        for band in range(BANDS):
-            x[INPUT_OVER_BACKGROUND, band] = log_ratio(mel[band] + steady[band], real(2) * steady[band])
-            x[INPUT_OVER_FLOOR, band] = log_ratio(mel[band] + floor[band], real(3) * floor[band])
-        for band in range(BANDS):
-            last_speech = gains[age, band] * mels[age + 1, band]
-            x[LAST_SPEECH_OVER_BACKGROUND, band] = log_ratio(last_speech + steady[band], steady[band])
-        overall, loudness = log_ratio(all_speech, all_noise), log_ratio(all_input, all_talker)
-        for band in range(BANDS):
-            x[CONSTANT, band] = 1
-            x[SPEECH_OVER_NOISE_OVERALL, band] = overall
-            x[INPUT_OVER_TALKER_OVERALL, band] = loudness
-        for band in range(BANDS):
-            x[ODDS_OF_LAST_FRAME, band] = last_odds[age, band]
-            x[ODDS_OF_NEXT_FRAME, band] = odds[newer, band] if age else 0
-            x[ODDS_BEFORE_REVISION, band] = last_odds[newer, band] if age else 0
-        nearby = x[INPUT_OVER_BACKGROUND, 0]
-        for band in range(BANDS):
-            nearby += real(0.25) * (x[INPUT_OVER_BACKGROUND, min(band + 3, BANDS - 1)] - nearby)
-            x[INPUT_OVER_BACKGROUND_NEARBY, band] = nearby
 
-        for band in range(BANDS):
-            odds[age, band] = 0
-        for term in range(MASK_TERMS):
-            for band in range(BANDS):
-                odds[age, band] += x[term, band] * (
-                    weights[age, 0, term, band] + doubt[band] * weights[age, 1, term, band]
-                )
-        for band in range(BANDS):
-            odds[age, band] = min(max(odds[age, band], -ODDS_LIMIT), ODDS_LIMIT)
-            gains[age, band] = logistic(odds[age, band])
+@inner
+def _total(values: Floats, weights: Floats, first: int, last: int) -> real:
+    total = real(0)
+    for band in range(np.uint64(first), np.uint64(last)):
+        total += weights[band] * values[band]
+    return total
 
-    for age in range(ages, OUTPUT_FRAMES):
+
+@inner
+def _compare(above: Floats, below: Floats, lift: real, ratios: Floats) -> None:
+    """With a lift of 1, a ratio no longer falls much once `above` is the smaller."""
+    for band in range(BANDS):
+        ratios[band] = log_ratio(
+            abs(above[band]) + lift * below[band], (real(1) + real(2) * lift) * abs(below[band])
+        )
+
+
+@inner
+def _fill(values: Floats, value: real) -> None:
+    for band in range(BANDS):
+        values[band] = value
+
+
+@inner
+def judge(
+    mask: Mask, background: Background, linear: Floats, quadratic: Floats, weights: Floats, age: int
+) -> None:
+    """Work out the gains of the frame that is `age` frames old."""
+    stage = LATE if age else LIVE
+    x, odds, work, lasting = mask.terms[stage], mask.odds[stage], mask.work[0], mask.lasting[stage]
+    mel, speech, noise, known = mask.mels[age], mask.parts[0, age], mask.parts[1, age], background.bands
+    plain, lifted, near, far = real(0), real(1), 2, 7
+
+    for band in range(BANDS):
+        lasting[0, band] += LASTING_RATE * (speech[band] - lasting[0, band])
+        lasting[1, band] += LASTING_RATE * (noise[band] - lasting[1, band])
+    _compare(speech, noise, plain, x[SPEECH_OVER_NOISE])
+    _compare(lasting[0], lasting[1], plain, x[SPEECH_OVER_NOISE_LASTING])
+    _compare(speech, mel, plain, x[SPEECH_OVER_INPUT])
+    _compare(mel, noise, lifted, x[INPUT_OVER_NOISE])
+    _compare(mel, mask.mels[age + 1], plain, x[INPUT_OVER_LAST_FRAME])
+    _compare(mel, known[NOISE], lifted, x[INPUT_OVER_BACKGROUND])
+    _compare(mel, known[PEAK], lifted, x[INPUT_OVER_PEAK])
+    _compare(mel, known[FLOOR], lifted, x[INPUT_OVER_FLOOR])
+    _compare(mel, known[TALKER], plain, x[INPUT_OVER_TALKER])
+    _compare(known[TALKER], known[NOISE], lifted, x[TALKER_OVER_BACKGROUND])
+    _smooth(x[INPUT_OVER_BACKGROUND], far, x[INPUT_OVER_BACKGROUND_NEARBY])
+    _smooth(mel, near, work)
+    _compare(mel, work, plain, x[INPUT_OVER_NEIGHBOURS])
+    _smooth(speech, near, work)
+    _compare(speech, work, plain, mask.work[1])
+    for band in range(BANDS):
+        work[band] = real(8) * mask.work[1, band] * x[INPUT_OVER_NEIGHBOURS, band]
+    _smooth(work, far, x[PEAKS_IN_COMMON])
+
+    for term, above, below, (low, high) in (
+        (SPEECH_OVER_NOISE_OVERALL, speech, noise, ALL_BANDS),
+        (INPUT_OVER_TALKER_OVERALL, mel, known[TALKER], ALL_BANDS),
+        (INPUT_OVER_BACKGROUND_LOW, mel, known[NOISE], LOW_BANDS),
+        (INPUT_OVER_BACKGROUND_HIGH, mel, known[NOISE], HIGH_BANDS),
+    ):
+        _fill(x[term], log_ratio(_total(above, weights, low, high), _total(below, weights, low, high)))
+    _fill(x[CONSTANT], lifted)
+    _fill(x[TAUGHT_SHARE_OF_NOISE], real(2) * mask.taught_share[0])
+    _fill(x[SPEECH_SHARE_JUST_NOW], real(2 * background.speech_shares[0] - 1))
+    _fill(x[SPEECH_SHARE_USUALLY], real(4 * background.speech_shares[WINDOW_FRAMES] - 1))
+    for band in range(BANDS):
+        x[DOUBT_IN_BACKGROUND, band] = real(2) * known[DOUBT, band]
+        x[ODDS_OF_LAST_FRAME, band] = PER_OCTAVE * odds[band]
+        odds[band] = 0
+    if age:
         for band in range(BANDS):
-            odds[age, band] = last_odds[max(age - 1, 0), band]
-            gains[age, band] = logistic(odds[age, band])
+            x[ODDS_WHEN_NEW, band] = PER_OCTAVE * mask.live_odds[age, band]
+            x[ODDS_OF_NEXT_FRAME, band] = PER_OCTAVE * mask.live_odds[age - 1, band]
+
+    for term in range(MASK_TERMS):
+        for band in range(BANDS):
+            slope = linear[term, band]
+            for other in range(MASK_TERMS):
+                slope += quadratic[term, other] * x[other, band]
+            work[band] = slope
+        for band in range(BANDS):
+            odds[band] += x[term, band] * work[band]
+    for band in range(BANDS):
+        odds[band] = min(max(odds[band], -ODDS_LIMIT), ODDS_LIMIT)
+        power = real(1) - odds[band] / real(64)  # exp(x) as (1 + x / 64)^64
+        for _ in range(6):
+            power *= power
+        mask.gains[stage, band] = real(1) / (real(1) + power)

@@ -5,7 +5,7 @@ import numpy as np
 from voxsieve.dsp.framing import Framing, Spectra
 from voxsieve.dsp.layout import BANDS, SLOT_FRAMES, SLOTS, WINDOW_FRAMES
 from voxsieve.dsp.limits import Floats
-from voxsieve.solver.jit import kernel
+from voxsieve.solver.jit import inner, kernel
 
 CARRY_BANDS = 8  # their mean gain carries on above the top band
 
@@ -92,7 +92,7 @@ def _stack(mels: Floats, past: Floats, windows: Floats) -> None:
                 age += 1
 
 
-@kernel
+@inner
 def push(past: Floats, newest: Floats) -> None:
     """Age every row of `past` by one, and put `newest` in front."""
     for age in range(len(past) - 1, 0, -1):

@@ -4,7 +4,7 @@ import itertools
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from voxsieve.dsp.limits import Floats, checked_audio, checked_samplerate
 from voxsieve.dsp.settings import CONTROLS, Settings
 
 PIECE_SECONDS = 30  # pieces are enhanced apart, so the result does not depend on the number of threads
+PIECE_SAMPLES = 12_000_000  # with many channels, pieces are shorter
 RUN_IN_SECONDS = 3  # heard first, so that each piece starts with the background known
 JOIN_SECONDS = 0.02
 WORKING_BYTES = 150e6  # for the pieces in flight; more threads are not started than fit
@@ -57,7 +58,7 @@ def enhance_blocks(
     settings: Settings | None = None,
     jobs: int | None = None,
     observer: Observer | None = None,
-) -> Iterator[Floats]:
+) -> Generator[Floats, None, None]:
     """`enhance` for a recording that comes, and goes, as (frames, channels) blocks.
 
     `jobs` is the most threads to use. `observer` is given the activations (K, R) every 100 ms of each
@@ -98,12 +99,13 @@ def enhance_blocks(
 
 
 def _pieces(blocks: Iterable[ArrayLike], samplerate: int) -> Iterator[_Piece]:
-    keep, run_in, ahead = PIECE_SECONDS * samplerate, RUN_IN_SECONDS * samplerate, samplerate // 5
+    run_in, ahead, keep = RUN_IN_SECONDS * samplerate, samplerate // 5, PIECE_SECONDS * samplerate
     held, count, before = list[Floats](), 0, None
     for block in itertools.chain(blocks, [None]):
         if block is not None:
             held.append(checked_audio(block))
             count += len(held[-1])
+            keep = min(keep, max(run_in, PIECE_SAMPLES // held[-1].shape[1]))
         while count >= (1 if block is None else keep + ahead):
             audio = held[0] if len(held) == 1 else np.concatenate(held)
             own = keep if count >= keep + ahead else count

@@ -1,46 +1,30 @@
 """Mel windows in, band gains out: the fit of every frame, and all that it remembers."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from voxsieve.dsp.atoms import (
     ADAPTIVE_ATOMS,
     ADAPTIVE_LABELS,
     FEATURES,
-    RECENT_NOISES,
+    PART_SHAPES,
     WINDOW_FEATURES,
-    Atoms,
     atoms_for,
-    write_background,
-    write_exemplar,
 )
-from voxsieve.dsp.background import Background, empty_background, track_floor, track_levels
+from voxsieve.dsp.background import TINY, empty_background
 from voxsieve.dsp.dictionary import Dictionary
+from voxsieve.dsp.frame import NOISE_KINDS, Memory, separate_frames
 from voxsieve.dsp.insight import Exemplar, Insight, Kind
-from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, OUTPUT_FRAMES, SLOTS, WINDOW_FRAMES
+from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, SLOTS
 from voxsieve.dsp.limits import Floats
-from voxsieve.dsp.mask import TINY, Mask, empty_mask, revise
-from voxsieve.dsp.mel import push
+from voxsieve.dsp.mask import empty_mask
+from voxsieve.dsp.mel import Windower
 from voxsieve.dsp.settings import Settings
-from voxsieve.solver.jit import kernel
-from voxsieve.solver.stream import Scanner, follow, scanner_for, sketch
-from voxsieve.solver.update import Fit, cost, empty_fit
+from voxsieve.solver.stream import scanner_for, sketch
+from voxsieve.solver.update import cost, empty_fit
 
-SILENCE = 1e-13  # a frame whose bands sum to less is digital silence, and teaches nothing
-NOISE_KINDS = int(Kind.STOCK_NOISE)  # and up
-RECENT_EVERY_FRAMES = 8
-RECENT_SPEECH_SHARE = 0.25  # a window with less speech than this becomes a noise atom
-SPARSITY_PENALTY = 0.5  # lambda over sum(w) for an idle atom, at full sparsity
-SPARSITY_KNEE = 0.03  # an atom with this share of its kind pays half of that
-
-
-class Memory(NamedTuple):
-    v: Floats
-    c: Floats
-    total: Floats  # what v was divided by
-    speech_shares: Floats  # of the window's frames
-    recent: np.ndarray  # noise atoms cut so far; frames since the last
+FULL_CUTOFF = 0.2  # at sparsity 1; any higher and speech loses whole formants
+CUTOFF_CURVE = 4  # makes the count of active atoms fall about evenly along the range
+TALK_FRAMES, TALK_SHARE = 600, 0.7  # people keep over 0.9 of their power; babble and cries, under 0.5
 
 
 class Separator:
@@ -57,8 +41,8 @@ class Separator:
         W[-ADAPTIVE_ATOMS:] = self.atoms.outputs[-ADAPTIVE_ATOMS:] = self.scanner.turn[0] = 0
         sketch(W, self.scanner, len(W) - ADAPTIVE_ATOMS, len(W))
         self.fit, self.background, self.mask = empty_fit(W), empty_background(), empty_mask()
-        v, c, total, shares = (np.zeros(size, np.float32) for size in (FEATURES, len(W), 1, WINDOW_FRAMES))
-        self.memory = Memory(v, c, total, shares, np.zeros(2, np.int64))
+        v, c, total = (np.zeros(size, np.float32) for size in (FEATURES, len(W), 1))
+        self.memory = Memory(v, c, total, np.zeros(2, np.int64))
 
     def carry_on_from(self, other: "Separator") -> None:
         """Keep what `other` has learnt of the background, and its gains."""
@@ -67,21 +51,22 @@ class Separator:
     def gains(self, windows: Floats, settings: Settings, lookahead_frames: int) -> Floats:
         """(hops, slots, bands) in; (hops, bands) out, `lookahead_frames` late."""
         gains = np.empty((len(windows), BANDS), np.float32)
-        _separate(
+        merged_parts = int(2.5 * settings.noise_sparsity**2)  # the background's parts are noise atoms too
+        separate_frames(
             windows.reshape(len(windows), WINDOW_FEATURES),
+            gains,
             self.atoms,
             self.fit,
             self.scanner,
             self.background,
             self.mask,
             self.memory,
-            SPARSITY_PENALTY * settings.speech_sparsity**3,
-            SPARSITY_PENALTY * settings.noise_sparsity**3,
+            PART_SHAPES[BACKGROUND_PARTS - 1 - merged_parts],
+            (_cutoff(settings.speech_sparsity), _cutoff(settings.noise_sparsity)),
             int(settings.iterations),
             settings.method == "dna",
             lookahead_frames,
-            10 ** (-settings.strength_db / 20),
-            gains,
+            10 ** (-float(settings.strength_db) / 20),
         )
         return gains
 
@@ -127,124 +112,15 @@ class Separator:
         )
 
 
-@kernel
-def _separate(
-    windows: Floats,
-    atoms: Atoms,
-    fit: Fit,
-    scanner: Scanner,
-    background: Background,
-    mask: Mask,
-    memory: Memory,
-    speech_penalty: float,
-    noise_penalty: float,
-    iterations: int,
-    newton: bool,
-    lookahead_frames: int,
-    least_gain: float,
-    gains: Floats,
-) -> None:
-    W, v = atoms.W, memory.v
-    first_adaptive = len(W) - ADAPTIVE_ATOMS
-    for hop in range(len(windows)):
-        window, mel = windows[hop], mask.mels[0]
-        push(mask.mels, window)
-        loudness = np.float32(0)
-        for band in range(BANDS):
-            loudness += mel[band]
-
-        ages = lookahead_frames + 1 if loudness > SILENCE else 0
-        if ages:
-            track_floor(background, mel)
-            write_background(atoms, background, v)
-            sketch(W, scanner, first_adaptive, first_adaptive + BACKGROUND_PARTS)
-            _pose(window, atoms, fit, scanner.sums, memory, speech_penalty, noise_penalty)
-            follow(W, memory.c, v, fit, scanner, iterations, newton)
-            _split(atoms, fit, memory.total[0], mask.parts, ages)
-        else:
-            background.frames[1] = memory.total[0] = 0
-        revise(mask, background, atoms.mask_weights, atoms.weights, ages)
-        if ages:
-            track_levels(background, mel, mask.gains[0])
-            if _is_fresh_noise(atoms.weights, mask, memory):
-                r = first_adaptive + BACKGROUND_PARTS + memory.recent[0] % RECENT_NOISES
-                write_exemplar(atoms, r, window, mask.mels)
-                sketch(W, scanner, r, r + 1)
-                memory.recent[0], memory.recent[1] = memory.recent[0] + 1, 0
-
-        for band in range(BANDS):
-            gains[hop, band] = least_gain + (1 - least_gain) * mask.gains[lookahead_frames, band]
+def is_talking(mels: Floats) -> bool:
+    """Whether the stock dictionary takes most of a recording for speech. It hears the loudest stretch."""
+    powers = np.cumsum(np.sum(mels**2, axis=1, dtype=np.float64))
+    start = int(np.argmax(powers[TALK_FRAMES:] - powers[:-TALK_FRAMES])) if len(mels) > TALK_FRAMES else 0
+    stretch = mels[start : start + TALK_FRAMES]
+    gains = Separator(Dictionary.default(), BANDS).gains(Windower().windows(stretch), Settings(), 0)
+    share = np.sum((gains * stretch) ** 2) / np.sum(stretch**2)
+    return bool(share > TALK_SHARE)
 
 
-@kernel
-def _pose(
-    window: Floats,
-    atoms: Atoms,
-    fit: Fit,
-    sums: Floats,
-    memory: Memory,
-    speech_penalty: float,
-    noise_penalty: float,
-) -> None:
-    """Set this frame's v and c. The sparsity penalty spares the atoms that led their kind in the last frame."""
-    v, c, kinds = memory.v, memory.c, atoms.kinds
-    total = np.float32(0)
-    for n in range(WINDOW_FEATURES):
-        v[n] = atoms.weights[n] * window[n]
-    for n in range(FEATURES):
-        total += v[n]
-    for n in range(FEATURES):
-        v[n] /= total
-    memory.total[0] = total
-
-    penalties = np.float32(speech_penalty), np.float32(noise_penalty)
-    for r in range(len(c)):
-        c[r] = (sums[r] + np.float32(1e-12)) * (
-            atoms.prices[r] + (penalties[1] if kinds[r] >= NOISE_KINDS else penalties[0])
-        )
-    speech = noise = 1e-9
-    for k in range(fit.size[0]):
-        r = fit.atoms[k]
-        if kinds[r] >= NOISE_KINDS:
-            noise += sums[r] * fit.h[k]
-        else:
-            speech += sums[r] * fit.h[k]
-    for k in range(fit.size[0]):
-        r = fit.atoms[k]
-        is_noise = kinds[r] >= NOISE_KINDS
-        share = sums[r] * fit.h[k] / (noise if is_noise else speech)
-        c[r] -= sums[r] * penalties[int(is_noise)] * share / (share + SPARSITY_KNEE)
-
-    if fit.size[0] == 0:
-        fit.size[0] = BACKGROUND_PARTS
-        for part in range(BACKGROUND_PARTS):
-            fit.atoms[part], fit.h[part] = len(c) - ADAPTIVE_ATOMS + part, 1
-
-
-@kernel
-def _split(atoms: Atoms, fit: Fit, total: float, parts: Floats, ages: int) -> None:
-    """Add the active atoms' outputs into S and N."""
-    flat, count = parts.reshape(2, OUTPUT_FRAMES * BANDS), ages * BANDS
-    for n in range(count):
-        flat[0, n] = flat[1, n] = 0
-    for k in range(fit.size[0]):
-        r, weight = fit.atoms[k], np.float32(fit.h[k] * total)
-        side = np.uint8(atoms.kinds[r] >= NOISE_KINDS)
-        for n in range(count):
-            flat[side, n] += weight * atoms.outputs[r, n]
-
-
-@kernel
-def _is_fresh_noise(weights: Floats, mask: Mask, memory: Memory) -> bool:
-    shares = memory.speech_shares
-    speech = sound = TINY
-    for band in range(BANDS):
-        speech += weights[band] * mask.mels[0, band] * mask.gains[0, band]
-        sound += weights[band] * mask.mels[0, band]
-    most = speech / sound
-    for age in range(WINDOW_FRAMES - 1, 0, -1):
-        shares[age] = shares[age - 1]
-        most = max(most, shares[age])
-    shares[0] = speech / sound
-    memory.recent[1] += 1
-    return most < RECENT_SPEECH_SHARE and memory.recent[1] >= RECENT_EVERY_FRAMES
+def _cutoff(sparsity: float) -> float:
+    return FULL_CUTOFF * float(sparsity) ** CUTOFF_CURVE

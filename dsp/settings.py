@@ -39,9 +39,9 @@ CONTROLS = {
 class Settings:
     """Sound settings. `CONTROLS` gives each number's range and meaning; `method` is one of `METHODS`."""
 
-    strength_db: float = 30.0
-    speech_sparsity: float = 0.3
-    noise_sparsity: float = 0.3
+    strength_db: float = 26.0
+    speech_sparsity: float = 0.25
+    noise_sparsity: float = 0.25
     iterations: int = 3
     lookahead_ms: float = 0.0
     method: str = "dna"

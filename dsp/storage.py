@@ -12,16 +12,25 @@ import numpy as np
 from numpy.lib import format as npy
 
 from voxsieve.dsp.insight import Kind
-from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, MASK_TERMS, OUTPUT_FRAMES, SLOTS, TOP_HZ
+from voxsieve.dsp.layout import (
+    BACKGROUND_PARTS,
+    BANDS,
+    MASK_STAGES,
+    MASK_TERMS,
+    OUTPUT_FRAMES,
+    SLOTS,
+    TEACHINGS,
+    TOP_HZ,
+)
 from voxsieve.dsp.limits import MAX_ATOMS
 
 VERSION = 1
-TEACHINGS = 4
 MAX_NAME_LENGTH = 255
 MAX_VALUE = 1e4
 MANY = -1  # an axis of up to MAX_ATOMS
 ARRAYS: dict[str, tuple[str, tuple[int, ...]]] = {
     "version": ("<i4", ()),
+    "teaching": ("<i4", ()),
     "windows": ("<f4", (MANY, SLOTS, BANDS)),
     "outputs": ("<f4", (MANY, OUTPUT_FRAMES, BANDS)),
     "prices": ("<f4", (MANY,)),
@@ -33,7 +42,8 @@ ARRAYS: dict[str, tuple[str, tuple[int, ...]]] = {
     "anchors": ("<f4", (BACKGROUND_PARTS,)),
     "kind_prices": ("<f4", (TEACHINGS, len(Kind))),
     "background_prices": ("<f4", (TEACHINGS, BACKGROUND_PARTS)),
-    "mask_weights": ("<f4", (TEACHINGS, OUTPUT_FRAMES, 2, MASK_TERMS, BANDS)),
+    "mask_linear": ("<f4", (TEACHINGS, MASK_STAGES, MASK_TERMS, BANDS)),
+    "mask_quadratic": ("<f4", (TEACHINGS, MASK_STAGES, MASK_TERMS, MASK_TERMS)),
 }
 POSITIVE = "prices", "band_hz", "window_weights", "anchors", "kind_prices", "background_prices"
 UNREADABLE = zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, KeyError, RuntimeError, ValueError
@@ -85,7 +95,8 @@ def _checked(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         )
         and all(arrays[name].min() >= 0 for name in ("windows", "outputs", "sources"))
         and all(arrays[name].min() >= 1 / MAX_VALUE for name in POSITIVE)
-        and arrays["mask_weights"].min() >= -MAX_VALUE
+        and all(arrays[name].min() >= -MAX_VALUE for name in ("mask_linear", "mask_quadratic"))
+        and 0 <= arrays["teaching"] < TEACHINGS
         and arrays["kinds"].max() < Kind.ADAPTIVE_NOISE
         and arrays["sources"].max() < len(arrays["names"])
         and np.all(np.diff(band_hz) > 0)

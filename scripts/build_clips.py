@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-
 from stock import packages, synthetic
 
 ROOT = Path(__file__).parent.parent

@@ -103,7 +103,7 @@ def solve(
     solution = _solve_in_groups(problem, columns, starts, plan, threads)
     if V.ndim == 2:
         return solution
-    return Solution(*(None if part is None else part.T[0] for part in vars(solution).values()))  # type: ignore[arg-type]
+    return Solution(*(None if part is None else part.T[0] for part in vars(solution).values()))
 
 
 def _solve_in_groups(

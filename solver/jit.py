@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 from numba.core import event
+
+OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,10 +20,15 @@ def kernel(function: Function) -> Function:
     # numba's cache misses edits to callees in other files, so the last edit goes into the cached name.
     folders = Path(__file__).parent, Path(function.__code__.co_filename).parent
     function.__qualname__ += f"_{max(map(_last_edit, folders))}"
-    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, **OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile on every run
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def inner(function: Function) -> Function:
+    """A kernel that only other kernels call. It is cached as part of them, and compiles faster."""
+    return cast(Function, numba.extending.register_jitable(**OPTIONS)(function))
 
 
 @contextlib.contextmanager

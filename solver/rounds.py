@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxsieve.solver.jit import kernel
+from voxsieve.solver.jit import inner, kernel
 from voxsieve.solver.update import (
     TINY,
     Fit,
@@ -82,7 +82,7 @@ def advance(
             dense[fit.atoms[k]] = fit.h[k]
 
 
-@kernel
+@inner
 def _paper_step(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit, m: int, M: int) -> int:
     """Table 1: the cheaper of the two candidates, until DNA has won M times in a row. Returns the new m."""
     propose(W, c, v, fit, 0.0)

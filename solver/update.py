@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxsieve.solver.jit import kernel
+from voxsieve.solver.jit import inner, kernel
 
 EPSILON, ALPHA = 0.01, 5.0  # the least and the most that one step multiplies an activation by
 MOMENTUM = 0.7  # about halves the iterations on exemplars
@@ -39,7 +39,7 @@ def empty_fit(W: np.ndarray) -> Fit:
     )
 
 
-@kernel
+@inner
 def reconstruct(W: np.ndarray, c: np.ndarray, fit: Fit) -> None:
     """Renormalise h (eq. 6) and compute z afresh."""
     atoms, h, z = fit.atoms, fit.h, fit.z
@@ -56,7 +56,7 @@ def reconstruct(W: np.ndarray, c: np.ndarray, fit: Fit) -> None:
             z[n] += weight * W[r, n]
 
 
-@kernel
+@inner
 def divide(v: np.ndarray, fit: Fit) -> None:
     """Bring q = v / z up to date."""
     z, q, q_over_z = fit.z, fit.q, fit.q_over_z
@@ -77,7 +77,7 @@ def cost(v: np.ndarray, z: np.ndarray) -> float:
     return total
 
 
-@kernel
+@inner
 def em_step(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit) -> None:
     """Eq. 8."""
     divide(v, fit)
@@ -94,7 +94,7 @@ def em_step(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit) -> None:
             z[n] += weight * W[r, n]
 
 
-@kernel
+@inner
 def propose(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit, faded: float) -> None:
     """Fill in the EM and DNA candidates and their reconstructions, in one pass over the working set.
 
@@ -144,7 +144,7 @@ def propose(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit, faded: float)
         z_dna[n] *= scale
 
 
-@kernel
+@inner
 def dna_step(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit) -> None:
     """Move to a mix of the two candidates that costs no more than EM's, and drop what has faded."""
     propose(W, c, v, fit, FADED)
@@ -162,7 +162,7 @@ def dna_step(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit) -> None:
     size[0] = kept
 
 
-@kernel
+@inner
 def _safe_mix(v: np.ndarray, z_em: np.ndarray, z_dna: np.ndarray) -> float:
     """DNA's part t of the mix: all of it if possible, as only then do atoms leave.
 
@@ -186,7 +186,7 @@ def _safe_mix(v: np.ndarray, z_em: np.ndarray, z_dna: np.ndarray) -> float:
     return 0.0
 
 
-@kernel
+@inner
 def admit(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit, candidates: np.ndarray) -> None:
     """Bring in, one by one, each candidate that would lower the cost.
 
@@ -222,7 +222,7 @@ def admit(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit, candidates: np.
         divide(v, fit)
 
 
-@kernel
+@inner
 def shortlist(scores: np.ndarray, threshold: float, candidates: np.ndarray) -> int:
     """Pick the best-scoring atom of each slice, if over the threshold; return how many were picked.
 

@@ -20,6 +20,7 @@ from voxsieve.dsp import Dictionary, Enhancer, Settings
 MAX_BACKLOG = 30  # frames; older sound would be cut from the outputs anyway
 MAX_UNREPORTED = 3000  # frames kept while the parent process is not reading
 INSIGHT_EVERY = 10  # frames
+STRONGEST = 12  # exemplars in an insight: enough that the background's parts leave room for speech
 
 _GAP, _END = object(), object()
 
@@ -130,5 +131,5 @@ class Pipeline:
         return {
             "activations": self.enhancer.activations[None].astype(np.float32),
             "kinds": self.enhancer.kinds,
-            "insight": None if self._count % INSIGHT_EVERY else self.enhancer.insight(),
+            "insight": None if self._count % INSIGHT_EVERY else self.enhancer.insight(STRONGEST),
         }

@@ -1,59 +1,87 @@
-"""The dictionary before refinement: plain exemplars, with plain guesses at their prices and the mask."""
+"""The dictionary before refinement: averaged exemplars, and plain guesses at their prices and the mask."""
 
 import librosa
 import numpy as np
+from scipy import sparse
 
 from stock.mixtures import Mixer
 from stock.synthetic import Random
-from voxsieve.dsp import Dictionary, Kind, exemplars, layout, mask
+from voxsieve.dsp import Dictionary, Kind, exemplars, mask
 from voxsieve.dsp.dictionary import Calibration
-from voxsieve.dsp.storage import TEACHINGS
+from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, MASK_STAGES, MASK_TERMS, TEACHINGS, TOP_HZ
 
-BAND_HZ = librosa.mel_frequencies(layout.BANDS + 1, fmax=layout.TOP_HZ - 40)[1:].astype(np.float32)
-ATOMS = {Kind.STOCK_SPEECH: 1000, Kind.STOCK_NOISE: 400}
-FROM_EACH_STRETCH = 4
+BAND_HZ = librosa.mel_frequencies(BANDS + 1, fmax=TOP_HZ - 40)[1:].astype(np.float32)
 # An exemplar is kept whole, or only its low or its high bands, so that pitch and timbre can combine freely.
 LOW = 1 / (1 + (BAND_HZ / 1300) ** 6)
 SHAPES = np.array([np.ones_like(LOW), LOW + 0.02, 1.02 - LOW], np.float32)
+ATOMS = {Kind.STOCK_SPEECH: (260, 340, 150), Kind.STOCK_NOISE: (170, 80, 100)}  # of each shape
+STRETCHES, FROM_EACH_STRETCH = 1200, 40
 
 
 def first_draft(mixer: Mixer, random: Random) -> Dictionary:
-    cuttings = {kind: _cuttings(mixer, random, kind) for kind in ATOMS}
-    speech = cuttings[Kind.STOCK_SPEECH].windows
+    pools = {kind: _pool(mixer, random, kind) for kind in ATOMS}
+    speech = pools[Kind.STOCK_SPEECH].windows
     colour = (speech / speech.sum(axis=(1, 2), keepdims=True)).mean(axis=(0, 1))
-    window_weights = np.outer([1.5, 1, 1, 0.8, 0.6], (colour / colour.mean()) ** -0.45)
+    window_weights = np.outer([1.5, 1, 1, 0.8, 0.6], (colour / colour.mean()) ** -0.45).astype(np.float32)
 
-    mask_weights = np.zeros((TEACHINGS, layout.OUTPUT_FRAMES, 2, layout.MASK_TERMS, layout.BANDS))
-    mask_weights[:, :, 0, mask.SPEECH_OVER_NOISE] = 0.6
-    mask_weights[:, :, 0, mask.INPUT_OVER_NOISE] = 0.5
-    mask_weights[:, :, 0, mask.ODDS_OF_LAST_FRAME] = 0.1
-    calibration = (
+    linear = np.zeros((TEACHINGS, MASK_STAGES, MASK_TERMS, BANDS), np.float32)
+    linear[:, :, [mask.SPEECH_OVER_NOISE, mask.INPUT_OVER_NOISE]] = 1
+    linear[:, :, mask.ODDS_OF_LAST_FRAME] = 0.4
+    calibration = Calibration(
         window_weights,
-        np.full(layout.BACKGROUND_PARTS, 0.2),
-        np.tile([1.15, 1.15, 1.25, 1.15, 1.1], (TEACHINGS, 1)),
-        np.ones((TEACHINGS, layout.BACKGROUND_PARTS)),
-        mask_weights,
+        anchors=np.full(BACKGROUND_PARTS, 0.3, np.float32),
+        kind_prices=np.tile(np.float32([1.17, 1.17, 1.17, 1.17, 1.02]), (TEACHINGS, 1)),
+        background_prices=np.ones((TEACHINGS, BACKGROUND_PARTS), np.float32),
+        mask_linear=linear,
+        mask_quadratic=np.zeros((TEACHINGS, MASK_STAGES, MASK_TERMS, MASK_TERMS), np.float32),
     )
-    dictionary = Dictionary.empty(BAND_HZ, Calibration(*(part.astype(np.float32) for part in calibration)))
-    for kind, cutting in cuttings.items():
-        dictionary = dictionary.extended(cutting, kind)
+    dictionary = Dictionary.empty(BAND_HZ, calibration)
+    for kind, pool in pools.items():
+        parts = [
+            _means(pool, shape, window_weights, count, random)
+            for shape, count in zip(SHAPES, ATOMS[kind], strict=True)
+        ]
+        windows, outputs, sources = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        order = np.argsort(sources, kind="stable")
+        dictionary = dictionary.extended(
+            exemplars.Cuttings(windows[order], outputs[order], sources[order], pool.names), kind
+        )
     return dictionary
 
 
-def _cuttings(mixer: Mixer, random: Random, kind: Kind) -> exemplars.Cuttings:
-    found = []
-    while len(found) < ATOMS[kind]:
+def _pool(mixer: Mixer, random: Random, kind: Kind) -> exemplars.Cuttings:
+    labels, windows, outputs = [], [], []
+    for _ in range(STRETCHES):
         source = mixer.voice(random) if kind == Kind.STOCK_SPEECH else mixer.noise(random)
         mels = mixer.bands.magnitudes(mixer.spectra(random, source, 200))
         mels += 1e-3 * mels.mean()  # refinement multiplies, so nothing may start at zero
-        ends = exemplars.sounding_ends(mels, 22)
-        for window, output in zip(
-            *exemplars.cut(mels, random.permutation(ends)[:FROM_EACH_STRETCH]), strict=True
-        ):
-            shape = random.choice(SHAPES, p=(0.4, 0.35, 0.25))
-            found.append((source.name, window * shape, output * shape))
-    labels, windows, outputs = zip(*sorted(found, key=lambda atom: atom[0]), strict=True)
+        window, output = exemplars.cut(
+            mels, random.permutation(exemplars.sounding_ends(mels, 25))[:FROM_EACH_STRETCH]
+        )
+        labels += [source.name] * len(window)
+        windows.append(window)
+        outputs.append(output)
     names, sources = np.unique(labels, return_inverse=True)
     return exemplars.Cuttings(
-        np.array(windows), np.array(outputs), sources.astype(np.int32), tuple(names.tolist())
+        np.concatenate(windows), np.concatenate(outputs), sources.astype(np.int32), tuple(names.tolist())
     )
+
+
+def _means(
+    pool: exemplars.Cuttings, shape: np.ndarray, weights: np.ndarray, count: int, random: Random
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Average the windows most like each of `count` exemplars, which takes out their chance detail."""
+    flat = (pool.windows * (shape * weights)).reshape(len(pool.windows), -1)
+    levels = flat.sum(axis=1, keepdims=True)
+    flat /= levels
+    roots, emphasis = np.sqrt(flat), levels[:, 0] ** 0.7
+    seeds = random.choice(len(flat), count, replace=False, p=emphasis / emphasis.sum())
+    means = flat[seeds]
+    for _ in range(4):
+        nearest = (roots @ np.sqrt(means).T).argmax(axis=1)
+        nearest[seeds] = np.arange(count)
+        shares = (emphasis / np.bincount(nearest, emphasis)[nearest]).astype(np.float32)
+        members = sparse.csr_array((shares, (nearest, np.arange(len(flat)))))
+        means = members @ flat
+    outputs = members @ ((pool.outputs * shape).reshape(len(flat), -1) / levels)
+    return means.reshape(count, -1, BANDS) / weights, outputs.reshape(count, -1, BANDS), pool.sources[seeds]

@@ -8,28 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stock.error import Truth, measure
+from voxsieve.dsp import Settings
 from voxsieve.dsp import mask as terms
 from voxsieve.dsp.atoms import Atoms
-from voxsieve.dsp.layout import BANDS, MASK_TERMS, OUTPUT_FRAMES
-from voxsieve.dsp.mask import LEAK, Mask
-from voxsieve.dsp.separator import NOISE_KINDS, Memory
+from voxsieve.dsp.frame import NOISE_KINDS, Memory
+from voxsieve.dsp.layout import BANDS, OUTPUT_FRAMES
+from voxsieve.dsp.mask import LEAK, PER_OCTAVE, Mask
 from voxsieve.solver.jit import kernel
 from voxsieve.solver.update import Fit, divide
 
 real = np.float32
-LEAST_GAIN = real(0.02)
+LEAST_GAIN = real(10 ** (-Settings().strength_db / 20))
 DAMPING = 0.02  # a few iterations do not reach the minimum, so activations respond less than it would
-AGE_WEIGHTS = np.array([0.5, 0.07, 0.07, 0.08, 0.08, 0.2], real)  # live sound and files matter most
-CUT_SPEECH = real(1.3)  # lost speech counts for more than noise left in
-
-
-class Truth(NamedTuple):
-    """A mixture's clean and noise Mel frames, and the weights of its two errors in each band."""
-
-    speech: np.ndarray
-    noise: np.ndarray
-    loudness_weights: np.ndarray
-    waveform_weights: np.ndarray
 
 
 class Gradient(NamedTuple):
@@ -39,70 +30,60 @@ class Gradient(NamedTuple):
     outputs: np.ndarray
     prices: np.ndarray
     weights: np.ndarray
-    mask_weights: np.ndarray
+    mask_linear: np.ndarray
+    mask_quadratic: np.ndarray
+
+
+def zero_gradient(atoms: Atoms) -> Gradient:
+    return Gradient(*(np.zeros(getattr(atoms, name).shape, real) for name in Gradient._fields))
 
 
 @kernel
 def _slopes(above: real, below: real) -> tuple[real, real]:
     """Of `log_ratio`."""
-    up = real(1.4427) / (above + LEAK * below + real(1e-12))
-    down = real(1.4427) / (below + LEAK * above + real(1e-12))
+    up = real(1.4427) * PER_OCTAVE / (above + LEAK * below + real(1e-9))
+    down = real(1.4427) * PER_OCTAVE / (below + LEAK * above + real(1e-9))
     return up - LEAK * down, LEAK * up - down
 
 
 @kernel
 def through_mask(
-    atoms: Atoms, mask: Mask, truth: Truth, frame: int, gradient: Gradient, by_parts: np.ndarray
+    atoms: Atoms, mask: Mask, truth: Truth, frame: int, age: int, gradient: Gradient, by_parts: np.ndarray
 ) -> float:
-    """Fill in `by_parts`, the gradient with respect to S and N, and return the error."""
-    error, by_odds, weights = 0.0, np.zeros((OUTPUT_FRAMES, BANDS), real), atoms.mask_weights
-    by_parts[:] = 0
-    for age in range(min(OUTPUT_FRAMES, frame + 1)):
-        by_overall = all_speech = all_noise = real(0)
-        for band in range(BANDS):
-            y, s, n = mask.mels[age, band], truth.speech[frame - age, band], truth.noise[frame - age, band]
-            gain = mask.gains[age, band]
-            applied = LEAST_GAIN + (real(1) - LEAST_GAIN) * gain
-            # One error is in loudness, the square root of magnitude; the other is in the waveform.
-            heard = np.sqrt(applied * y)
-            excess = heard - np.sqrt(s)
-            on_loudness = truth.loudness_weights[band] * (CUT_SPEECH if excess < 0 else real(1))
-            on_waveform, cross = truth.waveform_weights[band], (y * y + s * s - n * n) / real(2)
-            loss = on_loudness * excess**2 + on_waveform * (
-                (applied * y) ** 2 - real(2) * applied * cross + s * s
-            )
-            slope = on_loudness * excess * heard / applied + real(2) * on_waveform * (applied * y * y - cross)
-            error += AGE_WEIGHTS[age] * loss
-            by_odds[age, band] = AGE_WEIGHTS[age] * slope * (gain * (real(1) - gain) + real(1e-3))
-        for term in range(MASK_TERMS):
-            for band in range(BANDS):
-                slope = by_odds[age, band] * mask.terms[age, term, band]
-                gradient.mask_weights[age, 0, term, band] += slope
-                gradient.mask_weights[age, 1, term, band] += slope * mask.doubt[band]
+    """Put the gradient with respect to that frame's S and N into `by_parts`, and return its error."""
+    stage = terms.LATE if age else terms.LIVE
+    x, gains, mel, by_odds = mask.terms[stage], mask.gains[stage], mask.mels[age], np.empty(BANDS, real)
+    error = sum(measure(truth, frame - age, mel, LEAST_GAIN + (real(1) - LEAST_GAIN) * gains, by_odds))
+    by_odds *= gains * (real(1) - gains) + real(1e-3)
+    by_linear = x * by_odds
+    gradient.mask_linear[stage] += by_linear
+    gradient.mask_quadratic[stage] += by_linear @ x.T
 
-        for band in range(BANDS):
-            speech, noise, doubt = mask.parts[0, age, band], mask.parts[1, age, band], mask.doubt[band]
-            sure, unsure = weights[age, 0], weights[age, 1]
-            by_ratio = by_odds[age, band] * (
-                sure[terms.SPEECH_OVER_NOISE, band] + doubt * unsure[terms.SPEECH_OVER_NOISE, band]
+    quadratic = atoms.mask_quadratic[stage]
+    by_terms = (atoms.mask_linear[stage] + (quadratic + quadratic.T) @ x) * by_odds
+    speech, noise, weights, lasting = (
+        mask.parts[0, age],
+        mask.parts[1, age],
+        atoms.weights[:BANDS],
+        mask.lasting[stage],
+    )
+    by_overall, on_overall = (
+        by_terms[terms.SPEECH_OVER_NOISE_OVERALL].sum(),
+        _slopes(speech @ weights, noise @ weights),
+    )
+    for band in range(BANDS):
+        by_term = by_terms[:, band]
+        on_ratio, on_lasting = _slopes(speech[band], noise[band]), _slopes(lasting[0, band], lasting[1, band])
+        for side in range(2):
+            # A change that lasts reaches the smoothed S and N in full, and one frame's only in part.
+            by_parts[side, age, band] = (
+                by_term[terms.SPEECH_OVER_NOISE] * on_ratio[side]
+                + by_term[terms.SPEECH_OVER_NOISE_LASTING] * on_lasting[side] * real(0.6)
+                + by_overall * on_overall[side] * weights[band]
             )
-            by_input = by_odds[age, band] * (
-                sure[terms.INPUT_OVER_NOISE, band] + doubt * unsure[terms.INPUT_OVER_NOISE, band]
-            )
-            by_overall += by_odds[age, band] * (
-                sure[terms.SPEECH_OVER_NOISE_OVERALL, band]
-                + doubt * unsure[terms.SPEECH_OVER_NOISE_OVERALL, band]
-            )
-            on_speech, on_noise = _slopes(speech, noise)
-            on_sum, on_double = _slopes(mask.mels[age, band] + noise, real(2) * noise)
-            by_parts[0, age, band] = by_ratio * on_speech
-            by_parts[1, age, band] = by_ratio * on_noise + by_input * (on_sum + real(2) * on_double)
-            all_speech += atoms.weights[band] * speech
-            all_noise += atoms.weights[band] * noise
-        on_speech, on_noise = _slopes(all_speech, all_noise)
-        for band in range(BANDS):
-            by_parts[0, age, band] += by_overall * on_speech * atoms.weights[band]
-            by_parts[1, age, band] += by_overall * on_noise * atoms.weights[band]
+        on_sum, on_triple = _slopes(mel[band] + noise[band], real(3) * noise[band])
+        by_parts[0, age, band] += by_term[terms.SPEECH_OVER_INPUT] * _slopes(speech[band], mel[band])[0]
+        by_parts[1, age, band] += by_term[terms.INPUT_OVER_NOISE] * (on_sum + real(3) * on_triple)
     return error
 
 

@@ -12,6 +12,7 @@ from voxsieve.dsp.framing import Analyser, Framing, Spectra
 from voxsieve.dsp.mel import MelBands, Windower
 
 FRAMING = Framing(SAMPLERATE)
+FULL_UP_TO_HZ = 6800
 LOW_VOICES = ("Festvox ru", "Asterisk it")  # the only men who read sentences, so they get more turns
 
 
@@ -57,6 +58,7 @@ class Mixer:
             for maker, count in synthetic.MAKERS.items()
             for _ in range(count)
         ]
+        self._hiss = _spectra(random.standard_normal(300 * SAMPLERATE, np.float32))
         self._noises = [*made, *noises.items()]
         turns = [1.0] * len(made) + [
             min(12, 1.3 * np.sqrt(len(audio) / SAMPLERATE)) for audio in noises.values()
@@ -65,7 +67,7 @@ class Mixer:
 
     def voice(self, random: Random) -> Source:
         name, audio = self._voices[random.choice(len(self._voices), p=self._voice_odds)]
-        gains = colour(random, FRAMING.bin_hz, random.normal(-0.5, 1.3), random.uniform(0, 4))
+        gains = colour(random, FRAMING.bin_hz, random.normal(0.2, 1.1), random.uniform(0, 3.5))
         return Source(name, audio, log_uniform(random, 0.8, 1.18), gains)
 
     def noise(self, random: Random) -> Source:
@@ -78,28 +80,64 @@ class Mixer:
         frames = hops * FRAMING.hop_samples
         audio = source.stretch(random, frames)
         if talking:
-            for start in random.integers(-SAMPLERATE, frames, random.integers(3)).tolist() + [
-                0
-            ] * random.integers(2):
-                audio = _with_pause(audio, max(start, 0), round(random.uniform(0.1, 0.9) * SAMPLERATE))
-            if random.random() < 0.3:
+            for start in random.integers(1, frames, random.integers(4)).tolist() + [0] * (
+                random.random() < 0.6
+            ):
+                audio = _with_pause(audio, start, round(random.uniform(0.15, 1.0) * SAMPLERATE))
+            if random.random() < 0.25:
                 audio = in_a_room(random, audio, log_uniform(random, 0.05, 0.5), random.uniform(0.1, 0.5))
-        spectra = Analyser(FRAMING, 1).analyse(audio[:, None])[1] * source.gains
-        return spectra / np.float32(np.sqrt(np.mean(np.abs(spectra) ** 2)) + 1e-9)
+        spectra = _spectra(audio)
+        # G.722 and slow playback leave the top empty. Fill it from below, or it would be learnt as noise.
+        top = int(np.searchsorted(FRAMING.bin_hz, min(FULL_UP_TO_HZ * source.speed, 7300)))
+        missing = spectra.shape[-1] - top
+        spectra[..., top:] = spectra[..., top - missing : top] * np.float32(0.6)
+        return _at(0, spectra * source.gains)
 
-    def mixture(self, random: Random, hops: int, voice: Source, noise: Source, snr_db: float) -> Mixture:
+    def rumble(self, random: Random, hops: int) -> Spectra:
+        """The floor of every real room and microphone, at unit power."""
+        start, slope = random.integers(len(self._hiss) - hops), random.uniform(1, 2.5)
+        gains = (1 + FRAMING.bin_hz / log_uniform(random, 15, 120)) ** -slope + log_uniform(
+            random, 1e-4, 5e-3
+        )
+        return _at(0, self._hiss[start : start + hops] * gains.astype(np.float32))
+
+    @staticmethod
+    def snr_db(random: Random) -> float:
+        return random.uniform(25, 60) if random.random() < 0.1 else random.uniform(-3, 22)
+
+    def mixture(
+        self, random: Random, voice: Source, noise: Source, snr_db: float, alone: bool = False
+    ) -> Mixture:
+        """A few seconds of the two. Unless `alone`, other noises and a poor line may join them."""
+        hops = random.integers(200, 750)
         speech = self.spectra(random, voice, hops, talking=True)
+        while not speech.any():  # all pauses
+            speech = self.spectra(random, voice, hops, talking=True)
         sound = self.spectra(random, noise, hops)
-        for _ in range(random.integers(3)):
+        for _ in range(0 if alone else random.integers(3)):
             sound += np.float32(log_uniform(random, 0.03, 0.7)) * self.spectra(
                 random, self.noise(random), hops
             )
-        sound *= np.float32(10 ** (-snr_db / 20) / np.sqrt(np.mean(np.abs(sound) ** 2) + 1e-9))
-        if random.random() < 0.15:  # a telephone, a headset or a codec
+        sound = _at(-snr_db, sound)
+        if not alone and random.random() < 0.4:
+            sound = _at(-snr_db, sound + _at(random.uniform(-10, 12) - snr_db, self.rumble(random, hops)))
+        if random.random() < 0.6:
+            speech += _at(random.uniform(-45, -22), self.rumble(random, hops))
+        if not alone and random.random() < 0.1:  # a telephone, a headset or a codec
             line = 1 / (1 + (FRAMING.bin_hz / random.uniform(3400, 7500)) ** 30) + 1e-3
             speech, sound = speech * line.astype(np.float32), sound * line.astype(np.float32)
         mels = self.bands.magnitudes
         return Mixture(Windower().windows(mels(speech + sound)), mels(speech), mels(sound))
+
+
+def _spectra(audio: np.ndarray) -> Spectra:
+    return Analyser(FRAMING, 1).analyse(audio[:, None])[1]
+
+
+def _at(level_db: float, spectra: Spectra) -> Spectra:
+    return spectra * np.float32(
+        10 ** (level_db / 20) / (np.linalg.norm(spectra) / np.sqrt(spectra.size) + 1e-9)
+    )
 
 
 def _with_pause(audio: np.ndarray, near: int, frames: int) -> np.ndarray:

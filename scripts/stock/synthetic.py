@@ -76,7 +76,7 @@ def _scattered(random: Random, per_second: float, event: Callable[[], np.ndarray
 def calls(random: Random, _: Talk) -> np.ndarray:
     """Birds, squeaks, beeps and sirens: tones above the pitch of speech."""
     hz, seconds, glide = (
-        log_uniform(random, 450, 5500),
+        log_uniform(random, 380, 5000),
         log_uniform(random, 0.05, 1),
         log_uniform(random, 0.003, 0.3),
     )
@@ -109,19 +109,51 @@ def clatter(random: Random, _: Talk) -> np.ndarray:
     return _scattered(random, log_uniform(random, 0.7, 12), strike)
 
 
+def bursts(random: Random, talk: Talk) -> np.ndarray:
+    """Breaths, brushes, chewing, barks and shakers: one kind of sound, switched on and off."""
+    carrier, seconds = (
+        (engine if random.random() < 0.2 else steady)(random, talk),
+        log_uniform(random, 0.04, 0.6),
+    )
+    hz = np.fft.rfftfreq(FRAMES, 1 / SAMPLERATE)
+    carrier = np.fft.irfft(np.fft.rfft(carrier) * colour(random, hz, random.uniform(0, 6), 6))
+    envelope, start, gap, attack = (
+        np.full(FRAMES, 0.01),
+        0,
+        log_uniform(random, 1, 5),
+        random.uniform(0.03, 0.5),
+    )
+    while start < FRAMES:
+        length = round(seconds * random.uniform(0.6, 1.4) * SAMPLERATE)
+        shape = np.interp(np.linspace(0, 1, length), (0, attack, 1), (0, 1, 0)) ** 2
+        envelope[start : start + length] += (shape * random.uniform(0.3, 1))[: FRAMES - start]
+        start += round(length * gap * random.uniform(0.7, 1.3))
+    grain = np.exp(random.random() * wander(random, 1500))
+    return in_a_room(random, carrier * envelope * grain, log_uniform(random, 0.1, 1), 0.4)
+
+
 def babble(random: Random, talk: Talk) -> np.ndarray:
     crowd = np.sum(
-        [talk(random, FRAMES) * random.uniform(0.4, 1) for _ in range(random.integers(4, 16))], axis=0
+        [talk(random, FRAMES) * random.uniform(0.4, 1) for _ in range(random.integers(3, 14))], axis=0
     )
     return in_a_room(random, crowd, log_uniform(random, 0.7, 4), random.uniform(0.3, 1.2))
 
 
 def cries(random: Random, talk: Talk) -> np.ndarray:
     """Infants and animals: speech played far too fast."""
-    speed = random.uniform(2, 3.2)
+    speed = random.uniform(2.2, 3.2)
     fast = soxr.resample(talk(random, round(FRAMES * speed) + 99), SAMPLERATE * speed, SAMPLERATE)[:FRAMES]
     return in_a_room(random, fast * np.clip(2 * wander(random, 14), 0.02, 1), 0.7, 0.5)
 
 
 # How many clips of each.
-MAKERS = {steady: 100, swelling: 120, babble: 140, engine: 70, calls: 90, clatter: 90, cries: 20}
+MAKERS = {
+    steady: 100,
+    swelling: 120,
+    babble: 140,
+    engine: 70,
+    calls: 110,
+    clatter: 100,
+    bursts: 100,
+    cries: 40,
+}

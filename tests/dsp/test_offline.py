@@ -1,0 +1,65 @@
+import itertools
+
+import numpy as np
+import pytest
+import sounds
+from sounds import si_sdr
+
+from voxsieve.dsp import Enhancer, Settings, enhance, enhance_blocks
+
+RATE = 16_000
+SPEECH = np.tile(sounds.speech(), 7)
+NOISY = sounds.mix(SPEECH, sounds.noise(len(SPEECH)), 5)
+
+
+@pytest.mark.parametrize("samplerate", [8000, 22_050, 44_100])
+@pytest.mark.parametrize("shape", [(0,), (1,), (0, 2), (1, 1), (100, 3), (4411,), (22_051, 2)])
+def test_as_many_samples_come_out_as_went_in_with_no_delay(samplerate, shape):
+    audio = np.random.default_rng(0).uniform(-1, 1, shape).astype(np.float32)
+    assert np.isfinite(enhance(audio, samplerate)).all()
+    np.testing.assert_array_equal(
+        enhance(audio, samplerate, settings=Settings(strength_db=0)), audio, strict=True
+    )
+
+
+@pytest.mark.parametrize("seconds", [30, 30.01, 30.2, 33, 61])
+def test_pieces_join_without_a_gap(seconds):
+    audio = NOISY[: round(seconds * 8000)]
+    np.testing.assert_array_equal(enhance(audio, 8000, settings=Settings(strength_db=0)), audio)
+
+
+def test_a_file_comes_out_cleaner_than_a_stream_also_across_a_join():
+    enhancer = Enhancer(RATE)
+    streamed = np.concatenate([enhancer.process(NOISY), enhancer.flush()])[enhancer.latency :]
+    whole = enhance(NOISY, RATE)
+    for stretch in np.s_[:], np.s_[: 2 * RATE], np.s_[29 * RATE : 32 * RATE]:
+        assert si_sdr(SPEECH[stretch], whole[stretch]) > si_sdr(SPEECH[stretch], streamed[stretch])
+
+
+def test_block_sizes_threads_and_an_observer_change_nothing():
+    seen, blocks = [], np.array_split(NOISY[:, None], 97)
+    pieces = enhance_blocks(
+        blocks, RATE, jobs=1, observer=lambda activations, kinds: seen.append(activations)
+    )
+    np.testing.assert_allclose(np.concatenate(list(pieces))[:, 0], enhance(NOISY, RATE), atol=1e-6)
+    assert len(np.concatenate(seen)) == 700
+
+
+def test_an_endless_recording_is_read_only_a_little_ahead():
+    seconds = itertools.count()
+    pieces = enhance_blocks((NOISY[:RATE, None] for _ in seconds), RATE, jobs=2)
+    assert len(next(pieces))
+    pieces.close()
+    assert next(seconds) < 130
+
+
+def test_float_audio_over_full_scale_is_not_clipped():
+    assert np.abs(enhance(20 * SPEECH[: 5 * RATE], RATE)).max() > 5
+
+
+def test_the_input_is_not_changed():
+    audio = NOISY[:RATE].copy()
+    audio[5] = np.nan
+    before = audio.copy()
+    enhance(audio, RATE)
+    np.testing.assert_array_equal(audio, before)
