@@ -64,16 +64,16 @@ def without_speech_exemplars() -> Dictionary:
     }
     for name, rows in ("windows", SLOTS), ("outputs", OUTPUT_FRAMES):
         arrays[name][:BANDS] = np.eye(BANDS)[:, None].repeat(rows, axis=1)
-    arrays["prices"][:BANDS] = 1
+    arrays["prices"][:BANDS] = np.median(stock.prices[stock.kinds == Kind.STOCK_SPEECH])
     return replace(stock, **arrays)
 
 
 @functools.cache
 def with_wiener_gain() -> Dictionary:
-    """The fit alone: the gain is S^2 / (S^2 + N^2)."""
+    """The fit alone: the gain depends on S / N and nothing else."""
     stock = Dictionary.default()
     linear = np.zeros_like(stock.calibration.mask_linear)
-    linear[:, :, mask.SPEECH_OVER_NOISE] = 2 * np.log(2) / mask.PER_OCTAVE
+    linear[:, mask.SPEECH_OVER_NOISE] = mask.WIENER_SLOPE
     quadratic = np.zeros_like(stock.calibration.mask_quadratic)
     return replace(
         stock, calibration=stock.calibration._replace(mask_linear=linear, mask_quadratic=quadratic)

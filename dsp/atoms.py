@@ -9,6 +9,7 @@ from voxsieve.dsp.dictionary import Dictionary
 from voxsieve.dsp.insight import Kind
 from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, OUTPUT_FRAMES, SLOTS
 from voxsieve.dsp.limits import Floats
+from voxsieve.dsp.teaching import BALANCES
 from voxsieve.solver.jit import inner
 
 WINDOW_FEATURES = SLOTS * BANDS
@@ -34,11 +35,12 @@ class Atoms(NamedTuple):
     weights: Floats  # (FEATURES,)
     mask_linear: Floats
     mask_quadratic: Floats
+    wiener: Floats  # the last two of a `Balance`
 
 
 def atoms_for(dictionary: Dictionary, bands: int) -> Atoms:
     """Use only the lowest `bands`: the audio says nothing of those above its Nyquist frequency."""
-    calibration, teaching, count = dictionary.calibration, dictionary.teaching, len(dictionary)
+    calibration, count = dictionary.calibration, len(dictionary)
     weights = np.zeros(FEATURES, np.float32)
     weights[:WINDOW_FEATURES] = (calibration.window_weights * (np.arange(BANDS) < bands)).ravel()
     weights[WINDOW_FEATURES:][:BACKGROUND_PARTS] = calibration.anchors
@@ -51,16 +53,13 @@ def atoms_for(dictionary: Dictionary, bands: int) -> Atoms:
     outputs[:count] = dictionary.outputs.reshape(count, -1)
 
     kinds = np.concatenate([dictionary.kinds, np.full(ADAPTIVE_ATOMS, Kind.ADAPTIVE_NOISE, np.uint8)])
-    mask = calibration.mask_linear[teaching].copy(), calibration.mask_quadratic[teaching].copy()
-    return Atoms(W, outputs, prices_for(dictionary, kinds), kinds, weights, *mask)
-
-
-def prices_for(dictionary: Dictionary, kinds: np.ndarray) -> Floats:
-    calibration, teaching, count = dictionary.calibration, dictionary.teaching, len(dictionary)
-    prices = calibration.kind_prices[teaching][kinds]
-    prices[:count] *= dictionary.prices
-    prices[count:][:BACKGROUND_PARTS] = calibration.background_prices[teaching]
-    return prices
+    balance = np.array(BALANCES[dictionary.teaching], np.float32)
+    recent_prices = np.full(RECENT_NOISES, calibration.adaptive_prices[-1])
+    prices = (
+        np.concatenate([dictionary.prices, calibration.adaptive_prices[:-1], recent_prices]) * balance[kinds]
+    )
+    mask = calibration.mask_linear.copy(), calibration.mask_quadratic.copy()
+    return Atoms(W, outputs, prices, kinds, weights, *mask, balance[len(Kind) :])
 
 
 @inner

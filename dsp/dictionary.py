@@ -12,20 +12,20 @@ from numpy.typing import ArrayLike
 from voxsieve.assets import DEFAULT_DICTIONARY
 from voxsieve.dsp import storage
 from voxsieve.dsp.insight import Kind
-from voxsieve.dsp.layout import BANDS, NOISE_TAUGHT, OUTPUT_FRAMES, SLOTS, TALKER_TAUGHT, VOICE_TAUGHT
+from voxsieve.dsp.layout import BANDS, OUTPUT_FRAMES, SLOTS
 from voxsieve.dsp.limits import MAX_ATOMS, Floats
+from voxsieve.dsp.teaching import NOISE, TALKER, VOICE
 
 if TYPE_CHECKING:
     from voxsieve.dsp.exemplars import Cuttings, Recording
 
 
 class Calibration(NamedTuple):
-    """How atoms are weighed against each other. The last four have a row for each `Dictionary.teaching`."""
+    """How atoms are weighed against each other, and how their fit becomes gains."""
 
     window_weights: Floats
     anchors: Floats
-    kind_prices: Floats
-    background_prices: Floats
+    adaptive_prices: Floats  # of the background's parts, and then of recent noises
     mask_linear: Floats
     mask_quadratic: Floats
 
@@ -36,13 +36,13 @@ class Dictionary:
 
     windows: np.ndarray  # (R, slots, bands): what an atom is matched by, newest slot first
     outputs: np.ndarray  # (R, frames, bands): what it adds to the speech or the noise
-    prices: Floats  # (R,): its own factor on its kind's price
+    prices: Floats  # (R,): c over the sum of the atom, before teaching changes the balance
     kinds: np.ndarray  # (R,) of Kind
     sources: np.ndarray  # (R,) indexes of names
     names: tuple[str, ...]
     band_hz: Floats
     calibration: Calibration
-    teaching: int = 0  # which row of the calibration applies
+    teaching: int = 0  # a key of BALANCES
 
     @staticmethod
     @functools.cache
@@ -76,7 +76,7 @@ class Dictionary:
         built = Dictionary.empty(stock.band_hz, stock.calibration)
         for kind, recordings in (Kind.MY_VOICE, speech), (Kind.MY_NOISE, noise):
             built = built.extended(exemplars.from_collection(recordings, kind, stock.band_hz), kind)
-        return replace(built, teaching=VOICE_TAUGHT + NOISE_TAUGHT)
+        return replace(built, teaching=VOICE + NOISE)
 
     def with_voice(self, audio: ArrayLike, samplerate: int, name: str = "my voice") -> "Dictionary":
         """Add a voice to keep. About 30 s of it, alone, is best."""
@@ -91,12 +91,12 @@ class Dictionary:
         from voxsieve.dsp import exemplars, separator
 
         mels = exemplars.mel_frames(exemplars.Recording(audio, samplerate, name), self.band_hz)
-        taught = self.extended(exemplars.from_frames(mels, kind, name), kind)
-        voice, noise = self.teaching & VOICE_TAUGHT, self.teaching & ~VOICE_TAUGHT
+        taught = self.extended(exemplars.from_frames(mels, self.band_hz, kind, name), kind)
+        voice, noise = self.teaching & VOICE, self.teaching & ~VOICE
         if kind == Kind.MY_VOICE:
-            voice = VOICE_TAUGHT
+            voice = VOICE
         else:
-            noise = max(noise, TALKER_TAUGHT if separator.is_talking(mels) else NOISE_TAUGHT)
+            noise = max(noise, TALKER if separator.is_talking(mels) else NOISE)
         return replace(taught, teaching=voice + noise)
 
     def extended(self, cuttings: "Cuttings", kind: Kind) -> "Dictionary":

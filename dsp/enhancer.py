@@ -38,6 +38,8 @@ class Enhancer:
     another `render` and `insight`. Any thread may set `settings` and `dictionary`.
     """
 
+    _ready: Floats  # speech and noise that are rendered but not yet due
+
     def __init__(
         self, samplerate: int, dictionary: Dictionary | None = None, settings: Settings | None = None
     ) -> None:
@@ -128,7 +130,7 @@ class Enhancer:
             self._analyser, self._windower = Analyser(self._framing, channels), Windower()
             self._synthesiser = Synthesiser(self._framing, channels)
             self._delay = Delay(self._framing, channels, OUTPUT_FRAMES - 1)
-            self._ready: Floats = np.zeros((2, self.hop_samples, channels), np.float32)
+            self._ready = np.zeros((2, self.hop_samples, channels), np.float32)
         elif channels != self._channels:
             raise ValueError(
                 f"the stream has {self._channels} channel(s) and this block {channels}; call reset() first"

@@ -13,9 +13,10 @@ from voxsieve.dsp.limits import MIN_SAMPLE_SECONDS, Floats, checked_audio, check
 from voxsieve.dsp.mel import MelBands, Windower
 
 SAMPLE_ATOMS = 3000  # the most from one taught sample
+PITCHES = 0.955, 1.0, 1.045  # a short sample also stands for the same sound a little lower and higher
 COLLECTION_ATOMS = {Kind.MY_VOICE: 3000, Kind.MY_NOISE: 1000}
 SILENT_DB = -88  # relative to full scale: under the dither of a muted 16-bit input
-RANGE_DB = {Kind.MY_VOICE: 30, Kind.MY_NOISE: 40}  # windows further under a recording's loud ones are pauses
+RANGE_DB = {Kind.MY_VOICE: 24, Kind.MY_NOISE: 30}  # windows further under a recording's loud ones are pauses
 BLOCK_SECONDS = 10
 
 
@@ -32,7 +33,7 @@ class Cuttings(NamedTuple):
     names: tuple[str, ...]
 
 
-def from_frames(mels: Floats, kind: Kind, name: str) -> Cuttings:
+def from_frames(mels: Floats, band_hz: Floats, kind: Kind, name: str) -> Cuttings:
     """The exemplars of one taught sample."""
     seconds = len(mels) / FRAMES_PER_SECOND
     if seconds < MIN_SAMPLE_SECONDS:
@@ -42,8 +43,13 @@ def from_frames(mels: Floats, kind: Kind, name: str) -> Cuttings:
     ends = sounding_ends(mels, RANGE_DB[kind])
     if not len(ends):
         raise ValueError("the sample is silent; check the microphone and its level")
-    ends = ends[np.linspace(0, len(ends) - 1, min(len(ends), SAMPLE_ATOMS)).astype(int)]
-    return Cuttings(*cut(mels, ends), np.zeros(len(ends), np.int32), (name,))
+    count, cuts = min(len(ends), SAMPLE_ATOMS // len(PITCHES)), []
+    for turn, pitch in enumerate(PITCHES):
+        shift = np.array([np.interp(band_hz / pitch, band_hz, band) for band in np.eye(BANDS)], np.float32)
+        places = (np.arange(count) + turn / len(PITCHES)) * len(ends) / count
+        cuts.append([part @ shift for part in cut(mels, ends[places.astype(int)])])
+    windows, outputs = (np.concatenate(parts) for parts in zip(*cuts, strict=True))
+    return Cuttings(windows, outputs, np.zeros(len(windows), np.int32), (name,))
 
 
 def from_collection(recordings: Iterable[Recording], kind: Kind, band_hz: Floats) -> Cuttings:
@@ -100,8 +106,5 @@ def sounding_ends(mels: Floats, range_db: float) -> np.ndarray:
 def cut(mels: Floats, ends: np.ndarray) -> tuple[Floats, Floats]:
     """The windows and the outputs that end at those frames."""
     frames = mels[ends[:, None] + np.arange(1 - WINDOW_FRAMES, 1)]
-    return pooled(frames), frames[:, : -OUTPUT_FRAMES - 1 : -1]
-
-
-def pooled(frames: Floats) -> Floats:
-    return Windower().windows(frames.reshape(-1, BANDS))[WINDOW_FRAMES - 1 :: WINDOW_FRAMES]
+    windows = Windower().windows(frames.reshape(-1, BANDS))[WINDOW_FRAMES - 1 :: WINDOW_FRAMES]
+    return windows.copy(), frames[:, : -OUTPUT_FRAMES - 1 : -1].copy()

@@ -30,6 +30,7 @@ NEWEST_WINDOW = 1.0, 0.5, 0.35, 0.3, 0.3, 0.3  # its part in a frame's S and N, 
 RECENT_EVERY_FRAMES = 8
 RECENT_SPEECH_SHARE = 0.25  # a window with less speech than this becomes a noise atom
 TAUGHT_SHARE_RATE = 0.02  # about half a second
+MATCHED_SHARE = real(0.15)  # of the noise; a sample of some other noise explains less
 
 
 class Memory(NamedTuple):
@@ -77,6 +78,8 @@ def separate_frames(
             background.frames[1] = memory.total[0] = 0
         _split(atoms, fit, memory, mask, lookahead_frames + 1)
 
+        matched = min(mask.taught_share[0] / MATCHED_SHARE, real(1))
+        wiener = atoms.wiener[0] + matched * (atoms.wiener[1] - atoms.wiener[0])
         for stage in range(2 if lookahead_frames else 1):
             age = stage * lookahead_frames
             if heard or stage == LATE:
@@ -86,6 +89,7 @@ def separate_frames(
                     atoms.mask_linear[stage],
                     atoms.mask_quadratic[stage],
                     atoms.weights,
+                    wiener,
                     age,
                 )
             if stage == LIVE:

@@ -7,9 +7,5 @@ SLOTS = len(SLOT_FRAMES)
 WINDOW_FRAMES = sum(SLOT_FRAMES)
 OUTPUT_FRAMES = 6  # the newest frames that an atom can rebuild; all but one can be look-ahead
 BACKGROUND_PARTS = 4  # frequency ranges in which the background's level may move separately
-MASK_TERMS = 25
+MASK_TERMS = 24
 MASK_STAGES = 2  # a frame is judged when it is new and, with look-ahead, again later
-
-# What a dictionary has been taught, as a sum: a voice or none; and a noise, another talker or neither.
-VOICE_TAUGHT, NOISE_TAUGHT, TALKER_TAUGHT = 1, 2, 4
-TEACHINGS = 6

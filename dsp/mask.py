@@ -17,6 +17,7 @@ from voxsieve.solver.jit import inner
 real = np.float32
 LEAK = real(0.02)  # each side of a ratio gets this much of the other, which bounds it
 PER_OCTAVE = real(0.4)  # brings the terms to about unit size
+WIENER_SLOPE = real(2.8)  # an exponent of 1.6, which scores better than 2
 LASTING_RATE = real(0.3)
 ODDS_LIMIT = real(8)
 ALL_BANDS, LOW_BANDS, HIGH_BANDS = (0, BANDS), (2, 22), (60, BANDS)  # low for voicing, high for fricatives
@@ -46,7 +47,6 @@ ALL_BANDS, LOW_BANDS, HIGH_BANDS = (0, BANDS), (2, 22), (60, BANDS)  # low for v
     ODDS_OF_LAST_FRAME,
     ODDS_WHEN_NEW,
     ODDS_OF_NEXT_FRAME,
-    TAUGHT_SHARE_OF_NOISE,  # tells whether a noise sample matches today's noise
 ) = range(MASK_TERMS)
 LIVE, LATE = range(MASK_STAGES)
 
@@ -127,9 +127,15 @@ def _fill(values: Floats, value: real) -> None:
 
 @inner
 def judge(
-    mask: Mask, background: Background, linear: Floats, quadratic: Floats, weights: Floats, age: int
+    mask: Mask,
+    background: Background,
+    linear: Floats,
+    quadratic: Floats,
+    weights: Floats,
+    wiener: real,
+    age: int,
 ) -> None:
-    """Work out the gains of the frame that is `age` frames old."""
+    """Work out the gains of the frame that is `age` frames old, leaning that far to the Wiener gain."""
     stage = LATE if age else LIVE
     x, odds, work, lasting = mask.terms[stage], mask.odds[stage], mask.work[0], mask.lasting[stage]
     mel, speech, noise, known = mask.mels[age], mask.parts[0, age], mask.parts[1, age], background.bands
@@ -165,7 +171,6 @@ def judge(
     ):
         _fill(x[term], log_ratio(_total(above, weights, low, high), _total(below, weights, low, high)))
     _fill(x[CONSTANT], lifted)
-    _fill(x[TAUGHT_SHARE_OF_NOISE], real(2) * mask.taught_share[0])
     _fill(x[SPEECH_SHARE_JUST_NOW], real(2 * background.speech_shares[0] - 1))
     _fill(x[SPEECH_SHARE_USUALLY], real(4 * background.speech_shares[WINDOW_FRAMES] - 1))
     for band in range(BANDS):
@@ -186,6 +191,7 @@ def judge(
         for band in range(BANDS):
             odds[band] += x[term, band] * work[band]
     for band in range(BANDS):
+        odds[band] += wiener * (WIENER_SLOPE * x[SPEECH_OVER_NOISE, band] - odds[band])
         odds[band] = min(max(odds[band], -ODDS_LIMIT), ODDS_LIMIT)
         power = real(1) - odds[band] / real(64)  # exp(x) as (1 + x / 64)^64
         for _ in range(6):

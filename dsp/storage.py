@@ -19,10 +19,10 @@ from voxsieve.dsp.layout import (
     MASK_TERMS,
     OUTPUT_FRAMES,
     SLOTS,
-    TEACHINGS,
     TOP_HZ,
 )
 from voxsieve.dsp.limits import MAX_ATOMS
+from voxsieve.dsp.teaching import BALANCES
 
 VERSION = 1
 MAX_NAME_LENGTH = 255
@@ -40,12 +40,11 @@ ARRAYS: dict[str, tuple[str, tuple[int, ...]]] = {
     "band_hz": ("<f4", (BANDS,)),
     "window_weights": ("<f4", (SLOTS, BANDS)),
     "anchors": ("<f4", (BACKGROUND_PARTS,)),
-    "kind_prices": ("<f4", (TEACHINGS, len(Kind))),
-    "background_prices": ("<f4", (TEACHINGS, BACKGROUND_PARTS)),
-    "mask_linear": ("<f4", (TEACHINGS, MASK_STAGES, MASK_TERMS, BANDS)),
-    "mask_quadratic": ("<f4", (TEACHINGS, MASK_STAGES, MASK_TERMS, MASK_TERMS)),
+    "adaptive_prices": ("<f4", (BACKGROUND_PARTS + 1,)),
+    "mask_linear": ("<f4", (MASK_STAGES, MASK_TERMS, BANDS)),
+    "mask_quadratic": ("<f4", (MASK_STAGES, MASK_TERMS, MASK_TERMS)),
 }
-POSITIVE = "prices", "band_hz", "window_weights", "anchors", "kind_prices", "background_prices"
+POSITIVE = "prices", "band_hz", "window_weights", "anchors", "adaptive_prices"
 UNREADABLE = zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, KeyError, RuntimeError, ValueError
 
 
@@ -96,7 +95,7 @@ def _checked(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         and all(arrays[name].min() >= 0 for name in ("windows", "outputs", "sources"))
         and all(arrays[name].min() >= 1 / MAX_VALUE for name in POSITIVE)
         and all(arrays[name].min() >= -MAX_VALUE for name in ("mask_linear", "mask_quadratic"))
-        and 0 <= arrays["teaching"] < TEACHINGS
+        and int(arrays["teaching"]) in BALANCES
         and arrays["kinds"].max() < Kind.ADAPTIVE_NOISE
         and arrays["sources"].max() < len(arrays["names"])
         and np.all(np.diff(band_hz) > 0)

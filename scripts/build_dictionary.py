@@ -1,28 +1,24 @@
-"""Rebuilds the default dictionary from Debian 12 packages. Needs apt-get, ffmpeg and about an hour."""
+"""Rebuilds the default dictionary from Debian 12 packages. Needs apt-get, ffmpeg and half an hour."""
 
 import argparse
 from pathlib import Path
 
 import numpy as np
 from stock import packages
-from stock.calibrate import calibrate
 from stock.first_draft import BAND_HZ, first_draft
 from stock.mixtures import Mixer
 from stock.refine import refine
 from threadpoolctl import threadpool_limits
 
 from voxsieve.assets import DEFAULT_DICTIONARY
-from voxsieve.dsp.layout import TEACHINGS
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="a folder for the Debian packages")
     parser.add_argument("-o", "--output", type=Path, default=DEFAULT_DICTIONARY)
-    parser.add_argument("--steps", type=int, default=10_000, help="of refinement")
-    parser.add_argument(
-        "--taught-steps", type=int, default=1250, help="of calibration, for each way of teaching"
-    )
+    parser.add_argument("--steps", type=int, default=8000, help="of refinement")
+
     args = parser.parse_args()
 
     threadpool_limits(1)  # the matrices are small
@@ -30,8 +26,6 @@ def main() -> None:
     sounds = packages.sentences(args.cache), packages.words(args.cache), packages.noises(args.cache)
     mixer = Mixer(*sounds, BAND_HZ, seeded(0))
     dictionary = refine(first_draft(mixer, seeded(2)), mixer, seeded(1), args.steps)
-    for teaching in range(1, TEACHINGS):
-        calibrate(dictionary, teaching, mixer, seeded(10 + teaching), args.taught_steps)
     dictionary.save(args.output)
 
 

@@ -14,6 +14,7 @@ from voxsieve.dsp.layout import BANDS
 from voxsieve.solver.jit import kernel
 
 real = np.float32
+EMPHASIS = np.array([1, 0.25, 0.1, 0.05])  # on timbre, envelope, waveform and loudness
 SEGMENT_FRAMES, ENVELOPE_CLIP = 39, 6.6
 ADDED_SOUND = real(0.6)  # in timbre, sound far over the speech's own counts again, by its excess
 HEARING_FLOOR, ROOM_FLOOR = real(3e-7), real(2e-4)  # powers, where the speech's mean is 1
@@ -39,14 +40,7 @@ class Truth(NamedTuple):
     weights: np.ndarray  # of the four measures
 
 
-class Emphasis(NamedTuple):
-    timbre: float
-    envelope: float
-    waveform: float
-    loudness: float
-
-
-def truth_about(mixture: Mixture, gains: np.ndarray, widths: np.ndarray, emphasis: Emphasis) -> Truth:
+def truth_about(mixture: Mixture, gains: np.ndarray, widths: np.ndarray) -> Truth:
     """`gains` are those of a trial run, around which the envelope's error is taken to be quadratic."""
     speech, noise, mels = mixture.speech, mixture.noise, mixture.windows[:, 0]
     hearing = widths / (1 + (110 / BAND_HZ) ** 4)
@@ -68,7 +62,7 @@ def truth_about(mixture: Mixture, gains: np.ndarray, widths: np.ndarray, emphasi
     )
     scales += 1e-3, 0, 0.03 * powers.mean(), 0.01 * BANDS * speech.mean()
     scales[1] = 1  # a correlation is relative already
-    truth.weights[:] = emphasis / scales
+    truth.weights[:] = EMPHASIS / scales
     return truth
 
 

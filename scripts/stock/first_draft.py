@@ -1,5 +1,7 @@
 """The dictionary before refinement: averaged exemplars, and plain guesses at their prices and the mask."""
 
+from dataclasses import replace
+
 import librosa
 import numpy as np
 from scipy import sparse
@@ -8,13 +10,14 @@ from stock.mixtures import Mixer
 from stock.synthetic import Random
 from voxsieve.dsp import Dictionary, Kind, exemplars, mask
 from voxsieve.dsp.dictionary import Calibration
-from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, MASK_STAGES, MASK_TERMS, TEACHINGS, TOP_HZ
+from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, MASK_STAGES, MASK_TERMS, TOP_HZ
 
 BAND_HZ = librosa.mel_frequencies(BANDS + 1, fmax=TOP_HZ - 40)[1:].astype(np.float32)
 # An exemplar is kept whole, or only its low or its high bands, so that pitch and timbre can combine freely.
 LOW = 1 / (1 + (BAND_HZ / 1300) ** 6)
 SHAPES = np.array([np.ones_like(LOW), LOW + 0.02, 1.02 - LOW], np.float32)
 ATOMS = {Kind.STOCK_SPEECH: (260, 340, 150), Kind.STOCK_NOISE: (170, 80, 100)}  # of each shape
+STOCK_PRICE = np.float32(1.17)  # over the adaptive atoms', or stock atoms would explain the noise as well
 STRETCHES, FROM_EACH_STRETCH = 1200, 40
 
 
@@ -24,16 +27,15 @@ def first_draft(mixer: Mixer, random: Random) -> Dictionary:
     colour = (speech / speech.sum(axis=(1, 2), keepdims=True)).mean(axis=(0, 1))
     window_weights = np.outer([1.5, 1, 1, 0.8, 0.6], (colour / colour.mean()) ** -0.45).astype(np.float32)
 
-    linear = np.zeros((TEACHINGS, MASK_STAGES, MASK_TERMS, BANDS), np.float32)
-    linear[:, :, [mask.SPEECH_OVER_NOISE, mask.INPUT_OVER_NOISE]] = 1
-    linear[:, :, mask.ODDS_OF_LAST_FRAME] = 0.4
+    linear = np.zeros((MASK_STAGES, MASK_TERMS, BANDS), np.float32)
+    linear[:, [mask.SPEECH_OVER_NOISE, mask.INPUT_OVER_NOISE]] = 1
+    linear[:, mask.ODDS_OF_LAST_FRAME] = 0.4
     calibration = Calibration(
         window_weights,
         anchors=np.full(BACKGROUND_PARTS, 0.3, np.float32),
-        kind_prices=np.tile(np.float32([1.17, 1.17, 1.17, 1.17, 1.02]), (TEACHINGS, 1)),
-        background_prices=np.ones((TEACHINGS, BACKGROUND_PARTS), np.float32),
+        adaptive_prices=np.float32([*[1] * BACKGROUND_PARTS, 1.02]),
         mask_linear=linear,
-        mask_quadratic=np.zeros((TEACHINGS, MASK_STAGES, MASK_TERMS, MASK_TERMS), np.float32),
+        mask_quadratic=np.zeros((MASK_STAGES, MASK_TERMS, MASK_TERMS), np.float32),
     )
     dictionary = Dictionary.empty(BAND_HZ, calibration)
     for kind, pool in pools.items():
@@ -46,7 +48,7 @@ def first_draft(mixer: Mixer, random: Random) -> Dictionary:
         dictionary = dictionary.extended(
             exemplars.Cuttings(windows[order], outputs[order], sources[order], pool.names), kind
         )
-    return dictionary
+    return replace(dictionary, prices=STOCK_PRICE * dictionary.prices)
 
 
 def _pool(mixer: Mixer, random: Random, kind: Kind) -> exemplars.Cuttings:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from stock.error import Emphasis, truth_about
+from stock.error import truth_about
 from stock.gradient import Gradient, through_fit, through_mask
 from stock.mixtures import Mixture
 from stock.synthetic import Random
@@ -23,13 +23,12 @@ def turns(
     separator: Separator,
     mixture: Mixture,
     widths: np.ndarray,
-    emphasis: Emphasis,
     random: Random,
     gradient: Gradient,
 ) -> Iterator[float]:
     """Yields each turn's mean live error."""
     separator.reset()
-    truth = truth_about(mixture, separator.gains(mixture.windows, SETTINGS, 0), widths, emphasis)
+    truth = truth_about(mixture, separator.gains(mixture.windows, SETTINGS, 0), widths)
     separator.reset()
     lookahead = int(random.choice(LOOKAHEADS))
     by_parts, error = np.zeros((2, OUTPUT_FRAMES, BANDS), np.float32), 0.0

@@ -101,29 +101,25 @@ class Mixer:
         )
         return _at(0, self._hiss[start : start + hops] * gains.astype(np.float32))
 
-    @staticmethod
-    def snr_db(random: Random) -> float:
-        return random.uniform(25, 60) if random.random() < 0.1 else random.uniform(-3, 22)
-
-    def mixture(
-        self, random: Random, voice: Source, noise: Source, snr_db: float, alone: bool = False
-    ) -> Mixture:
-        """A few seconds of the two. Unless `alone`, other noises and a poor line may join them."""
+    def mixture(self, random: Random) -> Mixture:
+        """A few seconds of one voice and up to three noises; now and then nearly clean."""
+        voice, noise = self.voice(random), self.noise(random)
+        snr_db = random.uniform(25, 60) if random.random() < 0.1 else random.uniform(-3, 22)
         hops = random.integers(200, 750)
         speech = self.spectra(random, voice, hops, talking=True)
         while not speech.any():  # all pauses
             speech = self.spectra(random, voice, hops, talking=True)
         sound = self.spectra(random, noise, hops)
-        for _ in range(0 if alone else random.integers(3)):
+        for _ in range(random.integers(3)):
             sound += np.float32(log_uniform(random, 0.03, 0.7)) * self.spectra(
                 random, self.noise(random), hops
             )
         sound = _at(-snr_db, sound)
-        if not alone and random.random() < 0.4:
+        if random.random() < 0.4:
             sound = _at(-snr_db, sound + _at(random.uniform(-10, 12) - snr_db, self.rumble(random, hops)))
         if random.random() < 0.6:
             speech += _at(random.uniform(-45, -22), self.rumble(random, hops))
-        if not alone and random.random() < 0.1:  # a telephone, a headset or a codec
+        if random.random() < 0.1:  # a telephone, a headset or a codec
             line = 1 / (1 + (FRAMING.bin_hz / random.uniform(3400, 7500)) ** 30) + 1e-3
             speech, sound = speech * line.astype(np.float32), sound * line.astype(np.float32)
         mels = self.bands.magnitudes

@@ -7,18 +7,18 @@ import numpy as np
 
 from stock import hearing
 from stock.descent import Adam, AtomDescent, MaskDescent
-from stock.error import Emphasis
 from stock.gradient import Gradient, zero_gradient
 from stock.mixtures import Mixer
 from stock.synthetic import Random
-from voxsieve.dsp import Dictionary, Kind
+from voxsieve.dsp import Dictionary
 from voxsieve.dsp.atoms import ADAPTIVE_ATOMS, WINDOW_FEATURES, Atoms
+from voxsieve.dsp.dictionary import Calibration
 from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, OUTPUT_FRAMES, SLOTS
 from voxsieve.dsp.separator import Separator
 from voxsieve.solver.stream import SCAN_ATOMS, sketch
 
-EMPHASIS = Emphasis(timbre=1, envelope=0.25, waveform=0.1, loudness=0.05)
 LISTENERS, ROUND = 288, 48  # many mixtures are open at once, so that no few of them steer for long
+OUTPUT_LEEWAY = 1.7
 WINDOW_RATE, OUTPUT_RATE, BROAD_RATE, PRICE_RATE, WEIGHT_RATE = 0.015, 0.02, 0.01, 0.0006, 0.001
 
 
@@ -41,6 +41,7 @@ def refine(draft: Dictionary, mixer: Mixer, random: Random, steps: int) -> Dicti
         outputs.step(
             atoms.outputs[:stock], gradient.outputs[:stock], np.zeros(OUTPUT_FRAMES * BANDS, np.float32)
         )
+        _hold_output_levels(atoms, stock)
         sketch(atoms.W, separator.scanner, 0, stock)
 
         by_kind = np.bincount(atoms.kinds, gradient.prices).astype(np.float32)
@@ -48,6 +49,14 @@ def refine(draft: Dictionary, mixer: Mixer, random: Random, steps: int) -> Dicti
         atoms.prices[:] *= np.exp(prices.step(gradient.prices) + kind_prices.step(by_kind)[atoms.kinds])
         gradient.prices[:] = gradient.weights[:] = 0
     return _stored(draft, atoms)
+
+
+def _hold_output_levels(atoms: Atoms, stock: int) -> None:
+    """Left free, outputs drift a hundredfold from their windows, and no longer mix with taught exemplars."""
+    frame_weights = np.tile(atoms.weights[:BANDS], OUTPUT_FRAMES) / OUTPUT_FRAMES
+    window_levels = atoms.W[:stock, :WINDOW_FEATURES].sum(axis=1) * atoms.weights[:BANDS].sum()
+    levels = atoms.outputs[:stock] @ frame_weights * atoms.weights[:WINDOW_FEATURES].sum() / window_levels
+    atoms.outputs[:stock] *= (levels.clip(1 / OUTPUT_LEEWAY, OUTPUT_LEEWAY) / levels)[:, None]
 
 
 def _listener(mixer: Mixer, random: Random, shared: Separator, gradient: Gradient) -> Iterator[float]:
@@ -63,8 +72,8 @@ def _listener(mixer: Mixer, random: Random, shared: Separator, gradient: Gradien
         )
     ]
     while True:
-        mixture = mixer.mixture(random, mixer.voice(random), mixer.noise(random), mixer.snr_db(random))
-        for error in hearing.turns(shared, mixture, mixer.bands.widths, EMPHASIS, random, gradient):
+        mixture = mixer.mixture(random)
+        for error in hearing.turns(shared, mixture, mixer.bands.widths, random, gradient):
             state = shared.fit, shared.background, shared.mask, shared.memory
             saved = [rows.copy() for rows in adaptive]
             yield error
@@ -74,24 +83,18 @@ def _listener(mixer: Mixer, random: Random, shared: Separator, gradient: Gradien
 
 
 def _stored(draft: Dictionary, atoms: Atoms) -> Dictionary:
-    """The untaught calibration also goes into the taught rows, as their starting point."""
-    stock, teachings = len(draft), len(draft.calibration.kind_prices)
+    stock = len(draft)
     weights, levels = atoms.weights[:WINDOW_FEATURES], atoms.W[:stock].sum(axis=1, keepdims=True)
-    speech, noise = (
-        np.median(atoms.prices[atoms.kinds == kind]) for kind in (Kind.STOCK_SPEECH, Kind.STOCK_NOISE)
-    )
-    kind_prices = np.array([speech, speech, noise, noise, atoms.prices[-1]])
     return replace(
         draft,
         windows=(atoms.W[:stock, :WINDOW_FEATURES] / weights / levels).reshape(draft.windows.shape),
         outputs=(atoms.outputs[:stock] / levels).reshape(draft.outputs.shape),
-        prices=atoms.prices[:stock] / kind_prices[draft.kinds],
-        calibration=draft.calibration._replace(
+        prices=atoms.prices[:stock],
+        calibration=Calibration(
             window_weights=weights.reshape(SLOTS, BANDS),
             anchors=atoms.weights[WINDOW_FEATURES:][:BACKGROUND_PARTS],
-            kind_prices=np.array([kind_prices] * teachings),
-            background_prices=np.array([atoms.prices[stock:][:BACKGROUND_PARTS]] * teachings),
-            mask_linear=np.array([atoms.mask_linear] * teachings),
-            mask_quadratic=np.array([atoms.mask_quadratic] * teachings),
+            adaptive_prices=atoms.prices[stock:][: BACKGROUND_PARTS + 1],
+            mask_linear=atoms.mask_linear,
+            mask_quadratic=atoms.mask_quadratic,
         ),
     )
