@@ -125,7 +125,7 @@ def main() -> None:
         ("one vector", large._replace(V=large.V[:, 0]), {}),
         ("100 vectors", small[1], {}),
         ("1,000 vectors", small[1]._replace(V=np.tile(small[1].V, 10)), {}),
-        ("100 vectors in float64, to 1e-8", small[1], {"tol": 1e-8}),
+        ("100 vectors to 1e-8, ending in float64", small[1], {"tol": 1e-8}),
     ):
         seconds = best_seconds(lambda problem=problem, options=options: solve(*problem, threads=1, **options))
         print(f"{problem.name}, {label}: {1000 * seconds:.1f} ms")

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voxsieve.dsp.layout import BANDS, WINDOW_FRAMES
-from voxsieve.dsp.limits import Floats
+from voxsieve.dsp.limits import Floats, real
 from voxsieve.solver.jit import inner
 
-real = np.float32
 TINY = real(1e-25)
 MEMORY_FRAMES = real(50)  # of noise alone; speech does not age the estimate
 TRUSTED_FRAMES = real(4)  # of noise, after which the estimate is half trusted
@@ -19,6 +18,10 @@ SPAN_FRAMES, SPANS = 25, 6  # the floor is the minimum over 1.5 s, which bounds 
 LEAST_OVER_FLOOR, MOST_OVER_FLOOR, MOST_OVER_MEAN = real(1.1), real(8), real(8)
 TALKER_DECAY = real(0.997)  # about 3 s
 USUAL_SHARE_RATE = real(0.01)  # about 1 s
+CHECK_FRAMES, MOST_OVER_LOUDEST = (
+    60,
+    real(1.5),
+)  # the talker's level is held near the loudest of two such spans
 FILLING_FRAMES = 2  # after silence, the analysis window is not yet full
 
 # The rows of `Background.bands`.
@@ -39,18 +42,19 @@ class Background(NamedTuple):
     bands: Floats
     speech_shares: Floats  # of the latest frames, newest first; and last, their long-term mean
     frames: np.ndarray  # tracked so far; heard since the last silence
+    loudest: Floats  # frame of this span of checking, and of the last
 
 
 def empty_background() -> Background:
     bands = np.zeros((MINIMA + SPANS, BANDS), real)
     bands[DOUBT], bands[MINIMA:] = 1, 1e30
-    return Background(bands, np.zeros(WINDOW_FRAMES + 1, real), np.zeros(2, np.int64))
+    return Background(bands, np.zeros(WINDOW_FRAMES + 1, real), np.zeros(2, np.int64), np.zeros(2, real))
 
 
 @inner
 def track_floor(background: Background, mel: Floats) -> None:
     """Take in a frame before it is fitted."""
-    rows, _, frames = background
+    rows, frames = background.bands, background.frames
     frames[1] += 1
     tracked = frames[0]
     if frames[1] <= FILLING_FRAMES:
@@ -75,17 +79,24 @@ def track_floor(background: Background, mel: Floats) -> None:
 @inner
 def track_levels(background: Background, mel: Floats, gains: Floats, band_weights: Floats) -> None:
     """Take in a frame after it is fitted: noise is learnt only where the speech atoms were quiet."""
-    rows, shares, frames = background
-    speech = sound = TINY
+    rows, shares, frames, loudest = background
+    speech = sound = talker = TINY
     for band in range(BANDS):
         speech += band_weights[band] * mel[band] * gains[band]
         sound += band_weights[band] * mel[band]
+        talker += band_weights[band] * rows[TALKER, band]
     for age in range(WINDOW_FRAMES - 1, 0, -1):
         shares[age] = shares[age - 1]
     shares[0] = speech / sound
     shares[WINDOW_FRAMES] += USUAL_SHARE_RATE * (shares[0] - shares[WINDOW_FRAMES])
     if frames[1] <= FILLING_FRAMES:
         return
+
+    # After a bump of the microphone, or for a quieter talker, decay alone would take tens of seconds.
+    keep, loudest[0] = real(1), max(loudest[0], sound)
+    if frames[0] % CHECK_FRAMES == 0:
+        keep = min(keep, MOST_OVER_LOUDEST * max(loudest[0], loudest[1]) / talker)
+        loudest[0], loudest[1] = 0, loudest[0]
 
     pause = real((1 - shares[0]) ** 4)
     for band in range(BANDS):
@@ -98,5 +109,5 @@ def track_levels(background: Background, mel: Floats, gains: Floats, band_weight
         over = level - rows[PEAK, band]
         rows[PEAK, band] += quiet * over * (PEAK_RISE if over > 0 else PEAK_FALL)
         speech = gains[band] * level + TINY
-        total = rows[SPEECH_SUM, band] = TALKER_DECAY * rows[SPEECH_SUM, band] + speech
-        rows[TALKER, band] += speech / total * (speech - rows[TALKER, band])
+        total = rows[SPEECH_SUM, band] = keep * TALKER_DECAY * rows[SPEECH_SUM, band] + speech
+        rows[TALKER, band] = keep * rows[TALKER, band] + speech / total * (speech - keep * rows[TALKER, band])

@@ -10,7 +10,7 @@ from voxsieve.dsp.dictionary import Dictionary
 from voxsieve.dsp.framing import FRAMES_PER_SECOND, Analyser, Delay, Framing, Spectra, Synthesiser
 from voxsieve.dsp.insight import Insight, Kind
 from voxsieve.dsp.layout import OUTPUT_FRAMES
-from voxsieve.dsp.limits import Floats, checked_audio, checked_samplerate
+from voxsieve.dsp.limits import Floats, checked_audio, checked_instance, checked_samplerate
 from voxsieve.dsp.mel import MelBands, Windower
 from voxsieve.dsp.separator import Separator
 from voxsieve.dsp.settings import Settings
@@ -44,10 +44,14 @@ class Enhancer:
         self, samplerate: int, dictionary: Dictionary | None = None, settings: Settings | None = None
     ) -> None:
         self.samplerate = checked_samplerate(samplerate)
-        self.settings = settings or Settings()
+        self.settings = checked_instance("settings", settings or Settings(), Settings)
         self._framing = Framing(self.samplerate)
         self.hop_samples = self._framing.hop_samples
-        dictionary = Dictionary.default() if dictionary is None else dictionary
+        dictionary = (
+            Dictionary.default()
+            if dictionary is None
+            else checked_instance("dictionary", dictionary, Dictionary)
+        )
         self._bands = MelBands(dictionary.band_hz, self._framing)
         self._separator = self._next_separator = Separator(dictionary, self._bands.count)
         self.reset()
@@ -58,6 +62,7 @@ class Enhancer:
 
     @dictionary.setter
     def dictionary(self, dictionary: Dictionary) -> None:
+        checked_instance("dictionary", dictionary, Dictionary)
         if not np.allclose(dictionary.band_hz, self.dictionary.band_hz):
             raise ValueError("that dictionary has other Mel bands; make a new Enhancer for it")
         self._next_separator = Separator(dictionary, self._bands.count)
@@ -94,7 +99,7 @@ class Enhancer:
 
     def separate(self, block: ArrayLike) -> tuple[Floats, Floats]:
         """The speech and the removed noise. They add up to the input."""
-        samples, self._flat = self._accepted(block), np.ndim(block) == 1
+        samples = self._accepted(block)
         step = STEP_HOPS * self.hop_samples
         pieces = [self._ready]
         for start in range(0, len(samples), step):
@@ -107,7 +112,7 @@ class Enhancer:
         return speech, noise
 
     def flush(self) -> Floats:
-        """The last `latency` samples of speech. The stream ends here, as after `reset`."""
+        """The last `latency` samples that `process` owes. The stream ends here, as after `reset`."""
         tail = self.process(
             np.zeros(self.latency if self._flat else (self.latency, self._channels), np.float32)
         )
@@ -135,6 +140,7 @@ class Enhancer:
             raise ValueError(
                 f"the stream has {self._channels} channel(s) and this block {channels}; call reset() first"
             )
+        self._flat = np.ndim(block) == 1
         return samples
 
     def _analyse(self, samples: Floats) -> Frames:

@@ -9,7 +9,13 @@ from numpy.typing import ArrayLike
 from voxsieve.dsp.framing import FRAMES_PER_SECOND, Analyser, Framing
 from voxsieve.dsp.insight import Kind
 from voxsieve.dsp.layout import BANDS, OUTPUT_FRAMES, SLOTS, WINDOW_FRAMES
-from voxsieve.dsp.limits import MIN_SAMPLE_SECONDS, Floats, checked_audio, checked_samplerate
+from voxsieve.dsp.limits import (
+    MIN_SAMPLE_SECONDS,
+    Floats,
+    checked_audio,
+    checked_instance,
+    checked_samplerate,
+)
 from voxsieve.dsp.mel import MelBands, Windower
 
 SAMPLE_ATOMS = 3000  # the most from one taught sample
@@ -78,7 +84,8 @@ def from_collection(recordings: Iterable[Recording], kind: Kind, band_hz: Floats
 
 
 def mel_frames(recording: Recording, band_hz: Floats) -> Floats:
-    samplerate, audio = checked_samplerate(recording.samplerate), checked_audio(recording.audio)
+    audio = checked_audio(checked_instance("each recording", recording, Recording).audio)
+    samplerate = checked_samplerate(recording.samplerate)
     framing = Framing(samplerate)
     analyser, bands, step = (
         Analyser(framing, audio.shape[1]),

@@ -16,17 +16,17 @@ from voxsieve.dsp.atoms import (
 from voxsieve.dsp.background import TINY, Background, track_floor, track_levels
 from voxsieve.dsp.insight import Kind
 from voxsieve.dsp.layout import BACKGROUND_PARTS, BANDS, OUTPUT_FRAMES, WINDOW_FRAMES
-from voxsieve.dsp.limits import Floats
+from voxsieve.dsp.limits import Floats, real
 from voxsieve.dsp.mask import LATE, LIVE, Mask, judge
 from voxsieve.dsp.mel import push
 from voxsieve.solver.jit import inner, kernel
 from voxsieve.solver.stream import Scanner, follow, sketch
 from voxsieve.solver.update import Fit
 
-real = np.float32
 SILENCE = 1e-13  # a frame whose bands sum to less is digital silence, and teaches nothing
 NOISE_KINDS, MY_NOISE = int(Kind.STOCK_NOISE), int(Kind.MY_NOISE)  # the first is the lowest kind of noise
 NEWEST_WINDOW = 1.0, 0.5, 0.35, 0.3, 0.3, 0.3  # its part in a frame's S and N, by the frame's age
+GRACE_FRAMES = 30
 RECENT_EVERY_FRAMES = 8
 RECENT_SPEECH_SHARE = 0.25  # a window with less speech than this becomes a noise atom
 TAUGHT_SHARE_RATE = 0.02  # about half a second
@@ -37,6 +37,7 @@ class Memory(NamedTuple):
     v: Floats
     c: Floats
     total: Floats  # what v was divided by; 0 in digital silence
+    grace: Floats  # the least gain, just after a stream that began in silence first makes a sound
     recent: np.ndarray  # noise atoms cut so far; frames since the last
 
 
@@ -76,6 +77,9 @@ def separate_frames(
                 _thin(atoms.kinds, memory.c, fit, side, cutoffs[side])
         else:
             background.frames[1] = memory.total[0] = 0
+        # With no background known, that first sound would be taken for it, and it is often a word.
+        memory.grace[0] = max(memory.grace[0] - 1 / GRACE_FRAMES, 0) if heard or background.frames[0] else 1
+        least = max(least_gain, memory.grace[0])
         _split(atoms, fit, memory, mask, lookahead_frames + 1)
 
         matched = min(mask.taught_share[0] / MATCHED_SHARE, real(1))
@@ -95,7 +99,7 @@ def separate_frames(
             if stage == LIVE:
                 push(mask.live_odds, mask.odds[LIVE])
             for band in range(BANDS):
-                gains[hop, band] = least_gain + (1 - least_gain) * mask.gains[stage, band]
+                gains[hop, band] = least + (1 - least) * mask.gains[stage, band]
 
         if heard:
             track_levels(background, mel, mask.gains[LIVE], atoms.weights)

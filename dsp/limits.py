@@ -1,6 +1,7 @@
 """What voxsieve accepts, and the one place that checks audio on its way in."""
 
 from numbers import Real
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +14,15 @@ MIN_SAMPLE_SECONDS = 0.5
 # Above any recording, even floats on a 32-bit integer scale, and its square still fits a float32 spectrum.
 MAX_AMPLITUDE = 1e12
 
-Floats = NDArray[np.float32]
+Wanted = TypeVar("Wanted")
+real = np.float32  # in a kernel, a bare Python float would widen a whole loop to float64
+Floats = NDArray[real]
+
+
+def checked_instance(name: str, value: object, kind: type[Wanted]) -> Wanted:
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be a {kind.__name__}, not a {type(value).__name__}")
+    return value
 
 
 def checked_samplerate(samplerate: float) -> int:

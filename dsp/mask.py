@@ -11,10 +11,9 @@ import numpy as np
 
 from voxsieve.dsp.background import DOUBT, FLOOR, NOISE, PEAK, TALKER, TINY, Background
 from voxsieve.dsp.layout import BANDS, MASK_STAGES, MASK_TERMS, OUTPUT_FRAMES, WINDOW_FRAMES
-from voxsieve.dsp.limits import Floats
+from voxsieve.dsp.limits import Floats, real
 from voxsieve.solver.jit import inner
 
-real = np.float32
 LEAK = real(0.02)  # each side of a ratio gets this much of the other, which bounds it
 PER_OCTAVE = real(0.4)  # brings the terms to about unit size
 WIENER_SLOPE = real(2.8)  # an exponent of 1.6, which scores better than 2

@@ -14,12 +14,13 @@ from numpy.typing import ArrayLike
 
 from voxsieve.dsp.dictionary import Dictionary
 from voxsieve.dsp.enhancer import Enhancer
-from voxsieve.dsp.limits import Floats, checked_audio, checked_samplerate
+from voxsieve.dsp.limits import Floats, checked_audio, checked_instance, checked_samplerate
 from voxsieve.dsp.settings import CONTROLS, Settings
 
 PIECE_SECONDS = 30  # pieces are enhanced apart, so the result does not depend on the number of threads
 PIECE_SAMPLES = 12_000_000  # with many channels, pieces are shorter
 RUN_IN_SECONDS = 3  # heard first, so that each piece starts with the background known
+BLOCK_SAMPLES = 1_000_000
 JOIN_SECONDS = 0.02
 WORKING_BYTES = 150e6  # for the pieces in flight; more threads are not started than fit
 
@@ -45,7 +46,8 @@ def enhance(
     """Denoise float (frames,) or (frames, channels) audio. The result has the same shape, and no delay."""
     samples = checked_audio(audio)
     enhanced, start = np.empty(samples.shape, np.float32), 0
-    for piece in enhance_blocks([samples], samplerate, dictionary, settings):
+    blocks = np.array_split(samples, samples.size // BLOCK_SAMPLES + 1)
+    for piece in enhance_blocks(blocks, samplerate, dictionary, settings):
         enhanced[start : start + len(piece)] = piece
         start += len(piece)
     return enhanced.reshape(np.shape(audio))
@@ -64,8 +66,13 @@ def enhance_blocks(
     `jobs` is the most threads to use. `observer` is given the activations (K, R) every 100 ms of each
     piece, and the atoms' kinds. Closing the generator stops the work.
     """
+    if isinstance(blocks, np.ndarray):
+        raise ValueError("blocks must be an iterable of arrays; for one array, call enhance")
     samplerate = checked_samplerate(samplerate)
-    settings = replace(settings or Settings(), lookahead_ms=CONTROLS["lookahead_ms"].high)
+    settings = replace(
+        checked_instance("settings", settings or Settings(), Settings),
+        lookahead_ms=CONTROLS["lookahead_ms"].high,
+    )
     jobs = jobs or os.cpu_count() or 1
     cancelled = threading.Event()
 
@@ -103,7 +110,9 @@ def _pieces(blocks: Iterable[ArrayLike], samplerate: int) -> Iterator[_Piece]:
     held, count, before = list[Floats](), 0, None
     for block in itertools.chain(blocks, [None]):
         if block is not None:
-            held.append(checked_audio(block))
+            held.append(checked_audio(block).copy())  # a reader may fill the same buffer again
+            if held[-1].shape[1] != held[0].shape[1]:
+                raise ValueError("all blocks must have the same number of channels")
             count += len(held[-1])
             keep = min(keep, max(run_in, PIECE_SAMPLES // held[-1].shape[1]))
         while count >= (1 if block is None else keep + ahead):

@@ -41,8 +41,8 @@ class Separator:
         W[-ADAPTIVE_ATOMS:] = self.atoms.outputs[-ADAPTIVE_ATOMS:] = self.scanner.turn[0] = 0
         sketch(W, self.scanner, len(W) - ADAPTIVE_ATOMS, len(W))
         self.fit, self.background, self.mask = empty_fit(W), empty_background(), empty_mask()
-        v, c, total = (np.zeros(size, np.float32) for size in (FEATURES, len(W), 1))
-        self.memory = Memory(v, c, total, np.zeros(2, np.int64))
+        v, c, total, grace = (np.zeros(size, np.float32) for size in (FEATURES, len(W), 1, 1))
+        self.memory = Memory(v, c, total, grace, np.zeros(2, np.int64))
 
     def carry_on_from(self, other: "Separator") -> None:
         """Keep what `other` has learnt of the background, and its gains."""

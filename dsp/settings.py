@@ -54,4 +54,4 @@ class Settings:
             if not (is_number and control.low <= getattr(self, name) <= control.high):
                 raise ValueError(f"{name} must be {noun} from {control.low} to {control.high}, not {value!r}")
         if self.method not in METHODS:
-            raise ValueError(f"method must be 'dna' or 'em', not {self.method!r}")
+            raise ValueError(f"method must be {' or '.join(map(repr, METHODS))}, not {self.method!r}")

@@ -81,7 +81,9 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
         ):
             raise ValueError(f"{name} is {dtype} of shape {shape}")
         member.seek(0)
-        return npy.read_array(member, allow_pickle=False)
+        array = npy.read_array(member, allow_pickle=False)
+    array.flags.writeable = False  # the default dictionary is shared
+    return array
 
 
 def _checked(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

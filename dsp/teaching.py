@@ -9,8 +9,9 @@ VOICE, NOISE, TALKER = 1, 2, 4
 class Balance(NamedTuple):
     """Factors on the prices of the atoms of each `Kind`, and how far the gain leans to plain Wiener.
 
-    Taught atoms are priced at about 1 and stock ones higher, so what was taught is preferred. The gain
-    rule is fitted to stock atoms and distrusts S / N more than taught ones deserve.
+    Stock atoms cost about 1.2 and taught ones 1, before these factors. A side that is taught alone must pay
+    more, or its closer-fitting atoms would take the other side's sound too. With both sides taught, S / N
+    deserves more trust than the gain rule, which is fitted to stock atoms, gives it.
     """
 
     stock_speech: float = 1
@@ -22,11 +23,12 @@ class Balance(NamedTuple):
     wiener_when_matched: float = 0  # while the taught noise is being heard
 
 
+# Chosen by the scores with samples that match, and with samples that do not.
 BALANCES = {
     0: Balance(),
-    VOICE: Balance(1.3, 1.08, 1, 1, 1, 0, 0),
-    NOISE: Balance(1, 1, 1, 1.03, 1, 0, 0.4),
-    VOICE + NOISE: Balance(1.6, 1.02, 1.1, 0.99, 1, 0.2, 0.7),
-    TALKER: Balance(1, 1, 1, 1.15, 1, 0, 0.3),
-    VOICE + TALKER: Balance(1.9, 1, 1.7, 1, 2.5, 0.5, 0.7),
+    VOICE: Balance(stock_speech=1.15, my_voice=1.1),
+    NOISE: Balance(stock_speech=0.95, my_noise=1.1),
+    TALKER: Balance(stock_speech=0.95, my_noise=1.14, wiener_when_matched=0.3),
+    VOICE + NOISE: Balance(1.3, 1, 1.1, 0.98, 1.05, wiener=0.3, wiener_when_matched=0.6),
+    VOICE + TALKER: Balance(1.6, 1, 1.3, 1, 1.5, wiener=0.1, wiener_when_matched=0.7),
 }

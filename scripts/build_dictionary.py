@@ -11,6 +11,9 @@ from stock.refine import refine
 from threadpoolctl import threadpool_limits
 
 from voxsieve.assets import DEFAULT_DICTIONARY
+from voxsieve.dsp import mask
+
+RUMBLE_ODDS = -2.5  # the error hardly weighs the lowest band, where no voice is but much rumble
 
 
 def main() -> None:
@@ -26,6 +29,7 @@ def main() -> None:
     sounds = packages.sentences(args.cache), packages.words(args.cache), packages.noises(args.cache)
     mixer = Mixer(*sounds, BAND_HZ, seeded(0))
     dictionary = refine(first_draft(mixer, seeded(2)), mixer, seeded(1), args.steps)
+    dictionary.calibration.mask_linear[:, mask.CONSTANT, 0] += RUMBLE_ODDS
     dictionary.save(args.output)
 
 

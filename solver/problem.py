@@ -1,7 +1,7 @@
 """Checks the arguments of `solve` and scales them for the kernels."""
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from voxsieve.solver.jit import kernel
 
@@ -9,6 +9,8 @@ TILE = 64  # a tile of this many atoms is transposed within the cache
 
 
 def non_negative(name: str, value: ArrayLike, shapes: str, dimensions: tuple[int, ...]) -> np.ndarray:
+    if hasattr(value, "toarray"):
+        raise ValueError(f"{name} must be dense; pass {name}.toarray()")
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
@@ -25,20 +27,30 @@ def non_negative(name: str, value: ArrayLike, shapes: str, dimensions: tuple[int
 
 
 class Problem:
-    """W as contiguous rows, each divided by its c, so that activations are shares of sum(v).
+    """W as contiguous rows, scaled so that the kernels' limits hold whatever its units.
 
-    One more row, the mean of the others, covers every feature that any atom covers. A fit that starts
-    from it has a finite cost however few atoms it holds.
+    Each atom is divided by its c, so activations are shares of sum(v). Each feature is then divided by its
+    peak, which changes the cost only by a constant. One more row, the mean of the others, covers every
+    feature that any atom covers, so a fit that starts from it has a finite cost.
     """
 
-    def __init__(self, W: np.ndarray, penalty: np.ndarray, dtype: DTypeLike) -> None:
-        features, atoms = W.shape
-        self.c = W.sum(axis=0, dtype=np.float64) + penalty
-        self.c[self.c == 0] = 1  # an empty atom, whose activation stays 0
-        self.rows = np.empty((atoms + 1, features), dtype)
-        _transpose_scaled(W, 1 / self.c, self.rows)
-        self.rows[atoms] = np.einsum("rn->n", self.rows[:atoms], dtype=np.float64) / atoms
-        self.covered = self.rows[atoms] > 0
+    def __init__(self, W: np.ndarray, penalty: np.ndarray) -> None:
+        sums = W.sum(axis=0, dtype=np.float64)
+        self.used = sums > 0
+        self.c = np.where(self.used, sums + penalty, 1)
+        self.peaks = np.zeros(len(W))
+        _find_peaks(W, 1 / self.c, self.peaks)
+        self.covered = self.peaks > 0
+        self.peaks[~self.covered] = 1
+        self._W, self._rows = W, dict[type, np.ndarray]()
+
+    def rows(self, dtype: type) -> np.ndarray:
+        if dtype not in self._rows:
+            rows: np.ndarray = np.empty((len(self.c) + 1, len(self.peaks)), dtype)
+            _transpose_scaled(self._W, 1 / self.c, 1 / self.peaks, rows)
+            rows[-1] = np.einsum("rn->n", rows[:-1], dtype=np.float64) / len(self.c)
+            self._rows[dtype] = rows
+        return self._rows[dtype]
 
     def shares(self, V: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The vectors as rows that sum to 1 (or 0), and their sums. Features of no atom are left out."""
@@ -49,11 +61,24 @@ class Problem:
 
 
 @kernel
-def _transpose_scaled(W: np.ndarray, scales: np.ndarray, rows: np.ndarray) -> None:
+def _find_peaks(W: np.ndarray, atom_scales: np.ndarray, peaks: np.ndarray) -> None:
+    for n in range(len(W)):
+        peak = np.int64(0)
+        for r in range(W.shape[1]):
+            peak = max(
+                peak, np.float64(W[n, r] * atom_scales[r]).view(np.int64)
+            )  # as integers, it vectorises
+        peaks[n] = np.int64(peak).view(np.float64)
+
+
+@kernel
+def _transpose_scaled(
+    W: np.ndarray, atom_scales: np.ndarray, feature_scales: np.ndarray, rows: np.ndarray
+) -> None:
     features, atoms = W.shape
     for first_atom in range(0, atoms, TILE):
         for first_feature in range(0, features, TILE):
             for r in range(first_atom, min(first_atom + TILE, atoms)):
                 for n in range(first_feature, min(first_feature + TILE, features)):
-                    share = W[n, r] * scales[r]
-                    rows[r, n] = share if share > 1e-30 else 0  # denormals are slow
+                    share = W[n, r] * atom_scales[r] * feature_scales[n]
+                    rows[r, n] = share if share > 1e-25 else 0  # denormals are slow

@@ -19,7 +19,7 @@ from voxsieve.solver.update import (
     shortlist,
 )
 
-METHODS = DNA, EM, PAPER = range(3)
+DNA, EM, PAPER = range(3)
 ADMIT_EVERY = 3  # iterations; the shortlist is cheap to look through again
 
 
@@ -50,14 +50,14 @@ def advance(
     """Run the iterations after `first` up to `last` on the pending vectors, and bring their q up to date."""
     for row, i in enumerate(pending):
         v, dense = batch.V[i], batch.H[i]
-        size = 0
+        size, absent = 0, len(W) - 1  # the mean atom is never a candidate
         for r in range(len(dense)):
             if dense[r] > 0:
                 fit.atoms[size], fit.h[size], dense[r] = r, dense[r], 0
-                size += 1
+                size, absent = size + 1, absent - (r < len(W) - 1)
         fit.size[0] = size
         reconstruct(W, c, fit)
-        listed = shortlist(scores[row], 1.0, candidates) if size < len(W) - 1 else 0
+        listed = shortlist(scores[row], 1.0, candidates) if absent else 0
 
         for iteration in range(first, last):
             if listed and (iteration - first) % ADMIT_EVERY == 0:

@@ -149,7 +149,10 @@ def dna_step(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit) -> None:
     """Move to a mix of the two candidates that costs no more than EM's, and drop what has faded."""
     propose(W, c, v, fit, FADED)
     size, atoms, h, h_em, h_dna, trend, z, z_em, z_dna, _, _ = fit
-    t = _safe_mix(v, z_em, z_dna)
+    surplus = 0.0  # eq. 5 holds only up to rounding, which near the minimum is more than a step gains
+    for k in range(size[0]):
+        surplus += c[atoms[k]] * (np.float64(h_dna[k]) - h_em[k])
+    t = _safe_mix(v, z_em, z_dna, surplus)
     on_em, on_dna = v.dtype.type(1 - t), v.dtype.type(t)
     for n in range(len(v)):
         z[n] = on_em * z_em[n] + on_dna * z_dna[n]
@@ -163,7 +166,7 @@ def dna_step(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit) -> None:
 
 
 @inner
-def _safe_mix(v: np.ndarray, z_em: np.ndarray, z_dna: np.ndarray) -> float:
+def _safe_mix(v: np.ndarray, z_em: np.ndarray, z_dna: np.ndarray, surplus: float) -> float:
     """DNA's part t of the mix: all of it if possible, as only then do atoms leave.
 
     The cost is convex in t, and with x = (z_dna - z_em) / z at t it lies sum(v log(1 - t x)) above EM's.
@@ -180,9 +183,11 @@ def _safe_mix(v: np.ndarray, z_em: np.ndarray, z_dna: np.ndarray) -> float:
             first += v[n] * x
             second += v[n] * x * x
             third += v[n] * x * x * x
-        if first + t * second / 4 + min(0.0, t * t * third / 3) >= 0:
+        if first - surplus + t * second / 4 + min(0.0, t * t * third / 3) >= 0:
             return t
-        t = min(max(t + first / second, 0.2 * t), 0.7 * t)  # a Newton step, held to real progress
+        t = min(
+            max(t + (first - surplus) / (second + TINY), 0.2 * t), 0.7 * t
+        )  # a Newton step, held to real progress
     return 0.0
 
 

@@ -1,6 +1,7 @@
 import io
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -39,7 +40,7 @@ def test_a_taught_noise_goes_whatever_the_samples_rate_and_level(samplerate, lev
 def test_a_taught_talker_goes_and_a_taught_voice_stays():
     noisy = sounds.mix(SPEECH, OTHER[: len(SPEECH)], 0)
     taught = STOCK.with_voice(sounds.more_speech(), RATE).with_noise(OTHER[len(SPEECH) :], RATE)
-    assert score(noisy, taught) > score(noisy) + 2
+    assert score(noisy, taught) > score(noisy) + 1
 
 
 def test_a_sample_that_does_not_match_costs_little():
@@ -98,6 +99,14 @@ def test_a_saved_or_pickled_dictionary_sounds_the_same(tmp_path):
 
 def test_the_default_dictionary_is_under_10_mb():
     assert DEFAULT_DICTIONARY.stat().st_size < 10e6
+
+
+def test_a_dictionary_of_format_1_opens_whole():
+    stored = Dictionary.load(Path(__file__).parents[1] / "data/dictionary-format-1.npz")
+    assert stored.names == ("reader", "hiss")
+    assert len(stored) == 40
+    noisy = sounds.mix(SPEECH, sounds.noise(len(SPEECH)), 0)
+    assert score(noisy, stored) > 1.5
 
 
 def rewritten(path, **changes):

@@ -63,3 +63,23 @@ def test_the_input_is_not_changed():
     before = audio.copy()
     enhance(audio, RATE)
     np.testing.assert_array_equal(audio, before)
+
+
+def test_a_reader_may_reuse_its_buffer():
+    buffer = np.empty((RATE, 1), np.float32)
+    blocks = (np.add(second, 0, out=buffer) for second in NOISY[: 3 * RATE].reshape(3, RATE, 1))
+    np.testing.assert_array_equal(next(enhance_blocks(blocks, RATE))[:, 0], enhance(NOISY[: 3 * RATE], RATE))
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: enhance(NOISY[:99], RATE, Settings()), "dictionary must be"),
+        (lambda: enhance(NOISY[:99], RATE, settings={"strength_db": 3}), "settings must be"),
+        (lambda: list(enhance_blocks(np.zeros((99, 2)), RATE)), "call enhance"),
+        (lambda: list(enhance_blocks([np.zeros((9, 2)), np.zeros(9)], RATE)), "channels"),
+    ],
+)
+def test_a_mistaken_call_is_named(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()

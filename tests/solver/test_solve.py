@@ -101,6 +101,37 @@ def test_the_units_do_not_matter(scale):
     np.testing.assert_allclose(solve(W * scale, V, penalty * scale).cost, expected, rtol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("W", "penalty"),
+    [
+        (np.array([[1, 1], [1e-25, 1e-20]]), 0),
+        (np.exp(-(np.subtract.outer(np.linspace(0, 1, 100), np.linspace(0.3, 0.7, 20)) ** 2) / 0.0018), 0),
+        (np.random.default_rng(0).random((30, 50)), 1e31),
+    ],
+)
+def test_features_that_atoms_barely_hold_still_count(W, penalty):
+    v = np.ones(len(W))
+    solution = solve(W, v, penalty)
+    assert solution.cost == pytest.approx(reference.cost(W, v, solution.activations, penalty), rel=1e-5)
+    assert solution.cost - solution.gap <= reference.cost(W, v, reference.em(W, v, penalty, 2000), penalty)
+
+
+@pytest.mark.parametrize(
+    "W", [np.eye(600), np.random.default_rng(0).random((60_000, 12))], ids=["identity", "tall"]
+)
+def test_rounding_does_not_keep_it_from_its_tolerance(W):
+    V = np.random.default_rng(1).gamma(1, size=(len(W), 3))
+    solution = solve(W, V, tol=1e-5)
+    assert np.all(solution.gap <= 1e-5 * V.sum(axis=0))
+    assert solution.iterations.max() < 400
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_one_zero_in_a_warm_start_is_not_locked(method):
+    solution = solve(np.eye(3), [1, 1, 10], method=method, init=[1, 1, 0])
+    np.testing.assert_allclose(solution.activations, [1, 1, 10], rtol=1e-2)
+
+
 def test_threads_and_batches_give_what_single_vectors_give():
     W, V, penalty = problem((64, 300), vectors=400)
     batch = solve(W, V, penalty, threads=2)
