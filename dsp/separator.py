@@ -22,7 +22,7 @@ from voxsieve.dsp.settings import Settings
 from voxsieve.solver.stream import scanner_for, sketch
 from voxsieve.solver.update import cost, empty_fit
 
-FULL_CUTOFF = 0.2  # at sparsity 1; any higher and speech loses whole formants
+FULL_CUTOFF = 0.3  # at sparsity 1; any higher and speech loses whole formants
 CUTOFF_CURVE = 4  # makes the count of active atoms fall about evenly along the range
 TALK_FRAMES, TALK_SHARE = 600, 0.7  # people keep over 0.9 of their power; babble and cries, under 0.5
 

@@ -17,6 +17,7 @@ from voxsieve.app.files.reader import BLOCK_SAMPLES, AudioReader
 from voxsieve.app.files.writer import as_stored, audio_writer
 from voxsieve.dsp import Dictionary, Settings, enhance_blocks
 
+LARGEST_CODE = 0.985  # of µ-law and A-law
 MAX_LIMITED_PEAK = 2.0  # to squeeze more than 6 dB into full scale would flatten the speech
 
 
@@ -123,6 +124,8 @@ def _split(
     original: np.ndarray, speech: np.ndarray, speech_subtype: str, noise_subtype: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """Speech and noise that still add up to the original once each is stored."""
+    if speech_subtype in COMPANDED:  # keep the difference within full scale, with room for a coarse code
+        speech = speech.clip(original - LARGEST_CODE, original + LARGEST_CODE)
     noise = original - as_stored(speech, speech_subtype)
     if speech_subtype == noise_subtype:
         noise = as_stored(noise, noise_subtype)

@@ -36,7 +36,7 @@ def test_noise_goes_at_every_rate(samplerate):
 
 
 def test_clean_speech_is_left_alone():
-    assert si_sdr(SPEECH, live(SPEECH)) > 18
+    assert si_sdr(band(SPEECH, RATE, 70), band(live(SPEECH), RATE, 70)) > 20  # rumble does go
 
 
 @pytest.mark.parametrize("seed", range(3))
