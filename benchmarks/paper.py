@@ -75,6 +75,8 @@ def main() -> None:
     print(f"| W | EM | {LABELS['paper']} to match it | {LABELS['dna']} to match it |\n|---|---|---|---|")
     columns = zip(paper_problems(args.folder), EM_ITERATIONS, figure.subplots(2, 4).T, strict=True)
     for number, (problem, em_iterations, (by_iteration, by_time)) in enumerate(columns, 1):
+        if number == 4:
+            problem = problem._replace(V=problem.V[:, ::5])  # dense iterations on all 315 take minutes
         found, cells = curves(problem, em_iterations, by_cost=number == 4), []
         for method, curve in found.items():
             by_iteration.loglog(curve.iterations, curve.errors, label=LABELS[method])
@@ -84,7 +86,7 @@ def main() -> None:
             cells.append(
                 f"{curve.iterations[matched[0]]:.0f} iterations; {ratio[0]:.1f} times as fast"
                 if len(matched)
-                else "never"
+                else "not within 200 iterations"
             )
         measure = "cost over the minimum" if number == 4 else "error in the activations"
         by_iteration.set(title=f"Figure {number}: {problem.name}", xlabel="iterations", ylabel=measure)

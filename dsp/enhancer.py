@@ -107,7 +107,7 @@ class Enhancer:
             if len(frames):
                 pieces.append(self._render(frames))
         ready = np.concatenate(pieces, axis=1)
-        self._ready = ready[:, len(samples) :].copy()
+        self._ready = ready[:, len(samples) :].copy()  # or the caller's long result would stay in memory
         speech, noise = ready[:, : len(samples), 0] if self._flat else ready[:, : len(samples)]
         return speech, noise
 
@@ -157,9 +157,9 @@ class Enhancer:
 
         original, spectra = self._delay.delayed(frames.samples, frames.spectra, lookahead)
         # Subtracting the noise, rather than rebuilding the speech, leaves the input untouched at strength 0.
-        self._bands.apply(1 - gains, spectra)
+        removed = self._synthesiser.samples(self._bands.removed(gains, spectra))
         both = np.empty((2, *original.shape), np.float32)
-        np.subtract(original, self._synthesiser.samples(spectra), out=both[0])
+        np.subtract(original, removed, out=both[0])
         np.subtract(original, both[0], out=both[1])
         return both
 

@@ -47,7 +47,7 @@ class Analyser:
         samples = np.ascontiguousarray(np.concatenate([self._held, block.T], axis=1))
         channels, available = samples.shape
         hops = (available - length) // hop + 1
-        self._held = samples[:, hops * hop :].copy()
+        self._held = samples[:, hops * hop :]
         size = samples.itemsize
         frames: Floats = np.ndarray(
             (hops, channels, length), np.float32, samples, strides=(hop * size, available * size, size)
@@ -71,10 +71,11 @@ class Delay:
             np.concatenate([self._samples, samples]),
             np.concatenate([self._spectra, spectra]),
         )
-        self._samples, self._spectra = all_samples[len(samples) :].copy(), all_spectra[len(spectra) :].copy()
+        self._samples, self._spectra = all_samples[len(samples) :], all_spectra[len(spectra) :]
         start = (self._most_hops - hops) * self._hop
         due = all_samples[start : start + len(samples)]
         if start != self._start:  # cross-fade just as the overlap-add does
+            due = due.copy()
             due[: self._hop] += self._fade * (all_samples[self._start :][: self._hop] - due[: self._hop])
             self._start = start
         return due, all_spectra[self._most_hops - hops :][: len(spectra)]
@@ -96,7 +97,7 @@ class Synthesiser:
         heads[0] += self._overlap
         if len(frames) > 1:
             heads[1:] += tails[:-1]
-        self._overlap = tails[-1].copy()
+        self._overlap = tails[-1]
         return heads.transpose(0, 2, 1).reshape(-1, spectra.shape[1])
 
 

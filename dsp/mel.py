@@ -29,9 +29,11 @@ class MelBands:
         _magnitudes(np.ascontiguousarray(spectra), self._lower, self._upper_part, self._scales, mels)
         return mels
 
-    def apply(self, gains: Floats, spectra: Spectra) -> None:
-        """Multiply spectra in place by (hops, bands) gains."""
-        _apply(gains, self.count, self._lower, self._upper_part, spectra.view(np.float32))
+    def removed(self, gains: Floats, spectra: Spectra) -> Spectra:
+        """The part of the spectra that (hops, bands) gains take away."""
+        part = spectra.copy()
+        _keep_removed(gains, self.count, self._lower, self._upper_part, part.view(np.float32))
+        return part
 
 
 class Windower:
@@ -64,18 +66,18 @@ def _magnitudes(
 
 
 @kernel
-def _apply(gains: Floats, count: int, lower: np.ndarray, upper_part: Floats, parts: Floats) -> None:
+def _keep_removed(gains: Floats, count: int, lower: np.ndarray, upper_part: Floats, parts: Floats) -> None:
     hops, channels, length = parts.shape
     for hop in range(hops):
         carried = np.float32(0)
         for band in range(count - CARRY_BANDS, count):
-            carried += gains[hop, band] / np.float32(CARRY_BANDS)
+            carried += (np.float32(1) - gains[hop, band]) / np.float32(CARRY_BANDS)
         for channel in range(channels):
             for k in range(len(lower)):
                 low, high = gains[hop, lower[k]], gains[hop, lower[k] + 1]
-                gain = low + upper_part[k] * (high - low)
-                parts[hop, channel, 2 * k] *= gain
-                parts[hop, channel, 2 * k + 1] *= gain
+                cut = np.float32(1) - low - upper_part[k] * (high - low)
+                parts[hop, channel, 2 * k] *= cut
+                parts[hop, channel, 2 * k + 1] *= cut
             for k in range(np.uint64(2 * len(lower)), np.uint64(length)):
                 parts[hop, channel, k] *= carried
 

@@ -1,5 +1,7 @@
 """Mel windows in, band gains out: the fit of every frame, and all that it remembers."""
 
+import functools
+
 import numpy as np
 
 from voxsieve.dsp.atoms import (
@@ -51,7 +53,7 @@ class Separator:
     def gains(self, windows: Floats, settings: Settings, lookahead_frames: int) -> Floats:
         """(hops, slots, bands) in; (hops, bands) out, `lookahead_frames` late."""
         gains = np.empty((len(windows), BANDS), np.float32)
-        merged_parts = int(2.5 * settings.noise_sparsity**2)  # the background's parts are noise atoms too
+        part_shapes, cutoffs, least_gain = _knobs(settings)
         separate_frames(
             windows.reshape(len(windows), WINDOW_FEATURES),
             gains,
@@ -61,12 +63,12 @@ class Separator:
             self.background,
             self.mask,
             self.memory,
-            PART_SHAPES[BACKGROUND_PARTS - 1 - merged_parts],
-            (_cutoff(settings.speech_sparsity), _cutoff(settings.noise_sparsity)),
+            part_shapes,
+            cutoffs,
             int(settings.iterations),
             settings.method == "dna",
             lookahead_frames,
-            10 ** (-float(settings.strength_db) / 20),
+            least_gain,
         )
         return gains
 
@@ -122,5 +124,13 @@ def is_talking(mels: Floats) -> bool:
     return bool(share > TALK_SHARE)
 
 
-def _cutoff(sparsity: float) -> float:
-    return FULL_CUTOFF * float(sparsity) ** CUTOFF_CURVE
+@functools.lru_cache(maxsize=16)
+def _knobs(settings: Settings) -> tuple[Floats, tuple[float, float], float]:
+    speech, noise = float(settings.speech_sparsity), float(settings.noise_sparsity)
+    merged_parts = int(2.5 * noise**2)  # the background's parts are noise atoms too
+    cutoffs = FULL_CUTOFF * speech**CUTOFF_CURVE, FULL_CUTOFF * noise**CUTOFF_CURVE
+    return (
+        PART_SHAPES[BACKGROUND_PARTS - 1 - merged_parts],
+        cutoffs,
+        10 ** (-float(settings.strength_db) / 20),
+    )

@@ -29,6 +29,6 @@ BALANCES = {
     VOICE: Balance(stock_speech=1.15, my_voice=1.1),
     NOISE: Balance(stock_speech=0.95, my_noise=1.1),
     TALKER: Balance(stock_speech=0.95, my_noise=1.14, wiener_when_matched=0.3),
-    VOICE + NOISE: Balance(1.3, 1, 1.1, 0.98, 1.05, wiener=0.3, wiener_when_matched=0.6),
+    VOICE + NOISE: Balance(1.08, 1, 1.35, 0.965, 1.03, wiener=0.4, wiener_when_matched=0.55),
     VOICE + TALKER: Balance(1.6, 1, 1.3, 1, 1.5, wiener=0.1, wiener_when_matched=0.7),
 }
