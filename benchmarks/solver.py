@@ -10,10 +10,12 @@ from problems import Problem, best_seconds, paper_problems
 from sklearn.decomposition import non_negative_factorization
 from threadpoolctl import threadpool_limits
 
-from voxsieve.solver import solve
+from voxsieve.solver import solve, stream
 from voxsieve.solver.jit import kernel
-from voxsieve.solver.stream import Scanner, follow, scan, scanner_for
+from voxsieve.solver.stream import Scanner, scan, scanner_for
 from voxsieve.solver.update import cost, empty_fit
+
+follow = kernel(stream.follow)
 
 
 def scikit_learn(problem: Problem) -> tuple[float, float]:

@@ -27,8 +27,11 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A kernel that only other kernels call. It is cached as part of them, and compiles faster."""
-    return cast(Function, numba.extending.register_jitable(**OPTIONS)(function))
+    """A kernel that only other kernels call. It is cached as part of them, and compiles faster.
+
+    It must not allocate or return an array, as reference counting is left out of it.
+    """
+    return cast(Function, numba.extending.register_jitable(**OPTIONS, _nrt=False)(function))
 
 
 @contextlib.contextmanager

@@ -86,7 +86,7 @@ def scan(c: np.ndarray, q: np.ndarray, scanner: Scanner) -> int:
     return listed
 
 
-@kernel
+@inner
 def follow(
     W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit, scanner: Scanner, iterations: int, newton: bool
 ) -> None:

@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 import reference
 
-from voxsieve.solver import solve
-from voxsieve.solver.stream import follow, scanner_for
+from voxsieve.solver import solve, stream
+from voxsieve.solver.jit import kernel
+from voxsieve.solver.stream import scanner_for
 from voxsieve.solver.update import empty_fit
+
+follow = kernel(stream.follow)
 
 
 def excess_cost_after_a_drift(atoms, newton):
