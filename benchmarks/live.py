@@ -66,13 +66,17 @@ def soak(rig, engine, child, noisy, seconds):
 
 
 def realigned(played, direct):
-    """Line each half second up anew. A dropout delays all that follows, and has a row of its own."""
-    step, reach = SAMPLERATE // 2, SAMPLERATE // 10
-    padded, pieces = np.pad(played, 2 * reach), []
+    """Line each 50 ms up anew, as a block that the queue skips or repeats shifts all that follows.
+
+    Also returns the number of such shifts.
+    """
+    step, reach = SAMPLERATE // 20, SAMPLERATE // 10
+    padded, pieces, lags = np.pad(played, 2 * reach), [], []
     for start in range(0, len(direct), step):
         wanted, nearby = direct[start : start + step], padded[start + reach : start + step + 3 * reach]
-        pieces.append(nearby[lag(nearby, wanted) :][: len(wanted)])
-    return np.concatenate(pieces)
+        lags.append(lag(nearby, wanted))
+        pieces.append(nearby[lags[-1] :][: len(wanted)])
+    return np.concatenate(pieces), np.count_nonzero(np.diff(lags))
 
 
 def fault_seconds(rig, engine):
@@ -148,7 +152,8 @@ def main():
             faults = fault_seconds(rig, engine)
         floor = idle_streams_share()
 
-    live_db, direct_db = sounds.si_sdr(clean, realigned(played, direct)), sounds.si_sdr(clean, direct)
+    played, shifts = realigned(played, direct)
+    live_db, direct_db = sounds.si_sdr(clean, played), sounds.si_sdr(clean, direct)
     row("microphone to speakers, at the start", first_delay, "ms", 80)
     row(f"microphone to speakers, after {seconds} s", last_delay, "ms", 80)
     row("  as the status line gives it", health.delay_ms, "ms")
@@ -160,6 +165,7 @@ def main():
     row("CPU of the whole engine, of one core", 100 * share, "%", 5)
     row("  of two PortAudio streams that do nothing", 100 * floor, "%")
     row(f"SI-SDR lost against Enhancer.process ({direct_db:.1f} dB)", direct_db - live_db, "dB", 0.5)
+    row("  shifts of the delay in those 10 s", shifts, "")
     for what, taken in faults.items():
         row(what, taken, "s", 2)
 
