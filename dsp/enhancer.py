@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voxsieve.dsp.dictionary import Dictionary
+from voxsieve.dsp.frame import NOISE_KINDS
 from voxsieve.dsp.framing import FRAMES_PER_SECOND, Analyser, Delay, Framing, Spectra, Synthesiser
-from voxsieve.dsp.insight import Insight, Kind
+from voxsieve.dsp.insight import Insight
 from voxsieve.dsp.layout import OUTPUT_FRAMES
 from voxsieve.dsp.limits import Floats, checked_audio, checked_instance, checked_samplerate
 from voxsieve.dsp.mel import MelBands, Windower
@@ -82,7 +83,7 @@ class Enhancer:
 
     @property
     def is_speech(self) -> np.ndarray:
-        return self.kinds <= Kind.MY_VOICE
+        return self.kinds < NOISE_KINDS
 
     def insight(self, strongest: int = 6) -> Insight:
         return self._separator.insight(strongest, self.settings.iterations)

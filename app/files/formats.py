@@ -26,7 +26,6 @@ WAV_FAMILY = ("WAV", "WAVEX", "RF64")
 INTEGER_BITS = {"PCM_U8": 8, "PCM_S8": 8, "PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
 FLOAT_BITS = {"FLOAT": 32, "DOUBLE": 64}
 COMPANDED = ("ULAW", "ALAW")
-LOSSY = ("MPEG_LAYER_III", "VORBIS", "OPUS")
 # Size fields of 32 bits, less room for headers and tags. AIFF's are signed.
 WAV_MAX_BYTES = 2**32 - 2**24
 AIFF_MAX_BYTES = 2**31 - 2**24

@@ -3,9 +3,9 @@
 import numpy as np
 
 from voxsieve.dsp.layout import BANDS, MASK_STAGES, MASK_TERMS
+from voxsieve.dsp.limits import real
 from voxsieve.solver.jit import kernel
 
-real = np.float32
 LINEAR_RATE, QUADRATIC_RATE = 0.002, 0.0003
 # Shares the gradient of a mask term between neighbouring bands, which should behave alike.
 NEIGHBOURS = (np.exp(-np.abs(np.subtract.outer(np.arange(BANDS), np.arange(BANDS))) / 3) + 0.05).astype(real)

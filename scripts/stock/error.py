@@ -11,9 +11,9 @@ import numpy as np
 from stock.first_draft import BAND_HZ
 from stock.mixtures import Mixture
 from voxsieve.dsp.layout import BANDS
+from voxsieve.dsp.limits import real
 from voxsieve.solver.jit import kernel
 
-real = np.float32
 EMPHASIS = np.array([1, 0.25, 0.1, 0.05])  # on timbre, envelope, waveform and loudness
 SEGMENT_FRAMES, ENVELOPE_CLIP = 39, 6.6
 ADDED_SOUND = real(0.6)  # in timbre, sound far over the speech's own counts again, by its excess

@@ -14,11 +14,11 @@ from voxsieve.dsp import mask as terms
 from voxsieve.dsp.atoms import Atoms
 from voxsieve.dsp.frame import NOISE_KINDS, Memory
 from voxsieve.dsp.layout import BANDS, OUTPUT_FRAMES
+from voxsieve.dsp.limits import real
 from voxsieve.dsp.mask import LEAK, PER_OCTAVE, Mask
 from voxsieve.solver.jit import kernel
 from voxsieve.solver.update import Fit, divide
 
-real = np.float32
 LEAST_GAIN = real(10 ** (-Settings().strength_db / 20))
 DAMPING = 0.02  # a few iterations do not reach the minimum, so activations respond less than it would
 
