@@ -1,24 +1,26 @@
 """Named voice and noise samples. They are stored as audio, so they outlive any change to the features."""
 
+from __future__ import annotations
+
 import re
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import unquote
 
-import numpy as np
-from platformdirs import user_data_path
-
 from voxsieve.app.errors import UserError, blaming
+from voxsieve.app.files import FileName
 from voxsieve.app.files.atomic import whole_or_nothing
 from voxsieve.app.files.formats import Encoding
-from voxsieve.app.files.reader import read_sample
-from voxsieve.app.files.tags import Tags
-from voxsieve.app.files.writer import audio_writer
+
+if TYPE_CHECKING:
+    import numpy as np
 
 SampleKind = Literal["voice", "noise"]
 
 
 def _folder(kind: SampleKind) -> Path:
+    from platformdirs import user_data_path
+
     return user_data_path("voxsieve", appauthor=False) / "samples-v1" / kind
 
 
@@ -38,6 +40,11 @@ def save_sample(
     kind: SampleKind, name: str, audio: np.ndarray, samplerate: int, *, overwrite: bool = False
 ) -> Path:
     """Store float audio, (frames,) or (frames, channels), as 24-bit FLAC. Returns its path."""
+    import numpy as np
+
+    from voxsieve.app.files.tags import Tags
+    from voxsieve.app.files.writer import audio_writer
+
     path = sample_path(kind, name)
     audio = np.nan_to_num(audio, posinf=0, neginf=0)
     audio = audio / np.abs(audio).max(initial=1)  # teaching ignores level, but would learn clipping
@@ -54,6 +61,8 @@ def save_sample(
 
 def load_sample(kind: SampleKind, name: str) -> tuple[np.ndarray, int]:
     """A stored sample's audio, (frames, channels), and its rate."""
+    from voxsieve.app.files.reader import read_sample
+
     return read_sample(sample_path(kind, name))
 
 
@@ -62,11 +71,17 @@ def delete_sample(kind: SampleKind, name: str) -> None:
         sample_path(kind, name).unlink(missing_ok=True)
 
 
-def find_sample(kind: SampleKind, name: str) -> tuple[np.ndarray, int]:
+def locate_sample(kind: SampleKind, name: str) -> FileName:
     """What `--voice NAME` or `--noise NAME` means: the stored sample of that name, or else that file."""
-    stored = list_samples(kind)
-    if name in stored:
-        return load_sample(kind, name)
-    if not Path(name).exists():
-        raise UserError(f"{name}: no such file or {kind} sample (stored: {', '.join(stored) or 'none'})")
-    return read_sample(name)
+    return sample_path(kind, name) if name in list_samples(kind) else name
+
+
+def find_sample(kind: SampleKind, name: str) -> tuple[np.ndarray, int]:
+    """The audio, (frames, channels), and the rate of what `locate_sample` finds."""
+    from voxsieve.app.files.reader import read_sample
+
+    path = locate_sample(kind, name)
+    if not Path(path).exists():
+        stored = ", ".join(list_samples(kind)) or "none"
+        raise UserError(f"{name}: no such file or {kind} sample (stored: {stored})")
+    return read_sample(path)

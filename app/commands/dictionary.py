@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from voxsieve.app.errors import UserError, blaming, printable
 from voxsieve.app.files.atomic import whole_or_nothing
+from voxsieve.app.files.guard import Guard
 from voxsieve.app.files.plan import recordings_in
 from voxsieve.app.files.progress import ProgressBar
 from voxsieve.app.options import load_dictionary
@@ -50,6 +51,7 @@ def _files(names: list[str]) -> list[str]:
 
 
 def _build(speech: list[str], noise: list[str], output: str, overwrite: bool) -> Dictionary:
+    Guard([*speech, *noise]).check(output)
     load_kernels()
     from voxsieve.app.files.reader import AudioReader
     from voxsieve.dsp import Dictionary, Recording
@@ -74,8 +76,6 @@ def _build(speech: list[str], noise: list[str], output: str, overwrite: bool) ->
     ):
         for path in (*speech, *noise):  # find a bad file now, not after an hour of reading
             AudioReader(path).close()
-            if Path(output).exists() and Path(output).samefile(path):
-                raise UserError(f"{output}: is the input {path}, which is never overwritten")
         dictionary = Dictionary.build(recordings(speech), recordings(noise))
         dictionary.save(file)
     return dictionary

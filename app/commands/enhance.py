@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from voxsieve.app.errors import UserError, report
 from voxsieve.app.files import pipes
 from voxsieve.app.files.formats import CONTAINERS
+from voxsieve.app.files.guard import Guard
 from voxsieve.app.files.plan import Job, mark_clashes, names_a_folder, plan
 from voxsieve.app.options import add_sound_options, dictionary_for, preset_from
 from voxsieve.app.presets import Preset
@@ -69,7 +70,7 @@ def run(args: Namespace) -> int:
     ):
         raise UserError("a pipe must be the only input, and its output needs a file's name or -")
     jobs = plan(args.inputs, places, args.format)
-    mark_clashes(jobs, also_read=filter(None, (*preset.voice, *preset.noise, preset.dictionary)))
+    mark_clashes(jobs, Guard([job.source for job in jobs], preset))
 
     ready, skipped = [], 0
     for job in jobs:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from pathlib import Path
 from threading import Event
 
 import numpy as np
@@ -12,6 +11,7 @@ from voxsieve.app.errors import UserError, blaming
 from voxsieve.app.files import FileName
 from voxsieve.app.files.atomic import whole_or_nothing
 from voxsieve.app.files.formats import COMPANDED, FLOAT_BITS, Encoding, encoding_for
+from voxsieve.app.files.guard import Guard
 from voxsieve.app.files.limiter import limited
 from voxsieve.app.files.reader import BLOCK_SAMPLES, AudioReader
 from voxsieve.app.files.writer import as_stored, audio_writer
@@ -45,11 +45,9 @@ def enhance_file(
     with ExitStack() as stack, blaming(source):
         reader = stack.enter_context(AudioReader(source))
         # All are finished before any is put in place, and the target comes last, as the sign of a whole job.
-        drafts = {}
-        for path in filter(None, (target, residual, plot)):
-            if Path(path).exists() and Path(path).samefile(source):
-                raise UserError(f"{path}: is the input, which is never overwritten")
-            drafts[path] = stack.enter_context(whole_or_nothing(path, overwrite=overwrite))
+        outputs = list(filter(None, (target, residual, plot)))
+        Guard([source]).check(*outputs)
+        drafts = {path: stack.enter_context(whole_or_nothing(path, overwrite=overwrite)) for path in outputs}
 
         tags = reader.tags()
         encoding = encoding_for(target, reader.encoding, reader.frames)

@@ -14,6 +14,7 @@ from voxsieve.app.errors import UserError, blaming
 from voxsieve.app.files import FileName
 from voxsieve.app.files.atomic import check_parent, check_target
 from voxsieve.app.files.formats import CONTAINERS, container_for, extension
+from voxsieve.app.files.guard import Guard
 
 READABLE_EXTENSIONS = {*CONTAINERS, "mp2", "snd", "sph", "voc", "wave"}
 # These cannot be read, but in a folder they must be reported rather than passed over.
@@ -137,15 +138,15 @@ def _check_file(kind: str, place: str, audio_extension: str | None) -> None:
             raise UserError(f"{place}: its extension disagrees with --format {audio_extension}")
 
 
-def mark_clashes(jobs: Sequence[Job], also_read: Iterable[str]) -> None:
+def mark_clashes(jobs: Sequence[Job], guard: Guard) -> None:
     """Give a problem to each job that would write over a file being read, or share an output's name."""
-    inputs = {_identity(name, stream=0): name for name in (*also_read, *(job.source for job in jobs))}
     writers = defaultdict(list)
     for job in jobs:
+        try:
+            guard.check(*job.outputs.values())
+        except UserError as error:
+            job.problem = str(error)
         for path in job.outputs.values():
-            identity = _identity(path, stream=1)
-            if identity is not None and identity in inputs:
-                job.problem = f"{path}: is the input {inputs[identity]}, which is never overwritten"
             # Many disks take names that differ only in case or accent encoding for the same.
             writers[unicodedata.normalize("NFC", os.path.realpath(path)).casefold()].append((job, path))
     for sharers in writers.values():
@@ -154,13 +155,3 @@ def mark_clashes(jobs: Sequence[Job], also_read: Iterable[str]) -> None:
                 job.problem = f"{job.source}: its output {path} would also be that of {other.source}"
             elif len(sharers) > 1:
                 job.problem = f"{path}: is given for two different outputs"
-
-
-def _identity(name: FileName, stream: int) -> tuple[int, int] | None:
-    """The same for every link to a regular file. `-` stands for the file that `stream` is redirected to."""
-    path = stream if name == "-" else name
-    if not os.path.isfile(path):
-        return None
-    with blaming(name):
-        status = os.stat(path)
-    return status.st_dev, status.st_ino

@@ -13,6 +13,9 @@ import soundfile
 
 from voxsieve.app.errors import UserError
 from voxsieve.app.files.enhance import Cancelled, enhance_file
+from voxsieve.app.files.guard import Guard
+from voxsieve.app.samples import save_sample
+from voxsieve.assets import DEFAULT_DICTIONARY
 from voxsieve.dsp import Dictionary, Settings
 
 
@@ -128,6 +131,13 @@ def test_an_input_is_never_overwritten(cli, take, words):
     Path("here").symlink_to(".")
     assert "never overwritten" in cli.refuses(f"enhance {words} --force")
     assert Path("in.wav").read_bytes() == Path("other.wav").read_bytes()
+
+
+def test_a_stored_sample_and_the_files_that_ship_with_voxsieve_are_never_overwritten(cli, take):
+    Path("stored.flac").symlink_to(save_sample("voice", "me", take, 16000))
+    assert "never overwritten" in cli.refuses("enhance in.wav -o stored.flac --voice me --force")
+    with pytest.raises(UserError, match="never overwritten"):
+        Guard().check(DEFAULT_DICTIONARY)
 
 
 def test_one_inputs_output_never_overwrites_another_input(cli):

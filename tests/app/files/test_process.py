@@ -135,7 +135,7 @@ def test_a_read_only_install_with_no_home_folder_works_and_says_that_it_compiles
     for package in ("app", "assets", "dsp", "solver"):
         source = import_module(f"voxsieve.{package}").__path__[0]
         shutil.copytree(source, site / "voxsieve" / package, ignore=shutil.ignore_patterns("__pycache__"))
-    (site / "voxsieve/__init__.py").touch()  # so that this copy is found before the installed one
+    shutil.copy(import_module("voxsieve").__file__, site / "voxsieve")
     shell("chmod -R a-w site")
     environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(site), "HOME": str(site / "no home")}
     words = [*AS_A_USER, *VOXSIEVE, "enhance", "in.wav", "-o", "out.wav", "--noise", "in.wav"]
