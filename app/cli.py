@@ -16,6 +16,7 @@ COMMANDS = {
     "gui": "open the window; `voxsieve` alone does the same",
     "enhance": "clean audio files",
     "live": "clean the microphone, with no window",
+    "ctl": "mute, unmute or bypass the running voxsieve, or ask how it is",
     "devices": "list microphones and speakers",
     "record": "store a named sample of your voice or your noise",
     "dictionary": "build a dictionary from your own recordings, or describe one",

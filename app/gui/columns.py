@@ -23,7 +23,7 @@ class SoundColumns(NamedTuple):
     peaks: np.ndarray  # (3, frames)
 
 
-class Analyser:
+class ColumnMaker:
     """Makes spectra of a stream that comes in whole hops."""
 
     def __init__(self, samplerate: int, hop_samples: int) -> None:

@@ -3,17 +3,17 @@
 from PyQt6.QtWidgets import QCheckBox, QComboBox
 
 from voxsieve.app.errors import UserError
-from voxsieve.app.gui.jobs import Job, Jobs
 from voxsieve.app.gui.player import Player
+from voxsieve.app.gui.tasks import Task, Tasks
 from voxsieve.app.gui.widgets import Card, button, chooser, described, flat, heading, label, row
 from voxsieve.app.live.devices import Device, Devices, list_devices
 from voxsieve.app.live.model import DEFAULT
 
 
 class DevicesPanel(Card):
-    def __init__(self, player: Player, jobs: Jobs) -> None:
+    def __init__(self, player: Player, tasks: Tasks) -> None:
         super().__init__()
-        self._player, self._jobs = player, jobs
+        self._player, self._tasks = player, tasks
         self._inputs = chooser("Input device", "The microphone to clean")
         self._outputs = chooser("Output device", "Where the sound is played")
         self._inputs.activated.connect(lambda: player.rewire(microphone=self._inputs.currentData()))
@@ -22,7 +22,7 @@ class DevicesPanel(Card):
         virtual_mic = self._switch(
             "virtual_mic",
             "Virtual microphone",
-            "While the microphone is on, offer it cleaned to other programs",
+            "Offer other programs the cleaned microphone, and silence while it is off",
         )
         refresh = button("Refresh", "Look for devices again", self._refresh, name="Refresh devices")
         names = [label("In", "muted"), label("Out", "muted")]
@@ -35,23 +35,23 @@ class DevicesPanel(Card):
             row(hear_myself, None, virtual_mic),
         )
         self._show(Devices([], []))
-        jobs.start(_list_quietly, self._show)
+        tasks.start(_list_quietly, self._show)
 
     def _switch(self, choice: str, text: str, tip: str) -> QCheckBox:
         switch = described(QCheckBox(text), text, tip)
-        switch.setChecked(getattr(self._player.wiring, choice))
+        switch.setChecked(getattr(self._player.devices, choice))
         switch.toggled.connect(lambda on: self._player.rewire(**{choice: on}))
         return switch
 
     def _refresh(self) -> None:
-        self._jobs.start(lambda _: list_devices(), self._show)
+        self._tasks.start(lambda _: list_devices(), self._show)
 
     def _show(self, devices: Devices) -> None:
-        _list(self._inputs, devices.inputs, self._player.wiring.microphone)
-        _list(self._outputs, devices.outputs, self._player.wiring.output)
+        _list(self._inputs, devices.inputs, self._player.devices.microphone)
+        _list(self._outputs, devices.outputs, self._player.devices.output)
 
 
-def _list_quietly(_: Job) -> Devices:
+def _list_quietly(_: Task) -> Devices:
     """At the start nobody has asked for a device, and the engine reports any that it needs and lacks."""
     try:
         return list_devices()

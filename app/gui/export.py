@@ -8,12 +8,13 @@ from PyQt6.QtWidgets import QProgressBar, QWidget
 
 from voxsieve.app.errors import blaming
 from voxsieve.app.files.enhance import enhance_file
+from voxsieve.app.files.guard import Guard
 from voxsieve.app.files.reader import AudioReader
 from voxsieve.app.gui.dialogs import AUDIO_FILES, ask_file_to_save
-from voxsieve.app.gui.jobs import Job, Jobs
 from voxsieve.app.gui.notice import Notice
 from voxsieve.app.gui.overview import Span
 from voxsieve.app.gui.player import Player
+from voxsieve.app.gui.tasks import Task, Tasks
 from voxsieve.app.gui.transport import Transport
 from voxsieve.app.gui.tuning import Tuning
 from voxsieve.app.gui.widgets import button, described, holder, row
@@ -32,12 +33,12 @@ class PreviewButton(QWidget):
     """An export sounds better than live sound, since it may look ahead. This plays a stretch of it."""
 
     def __init__(
-        self, player: Player, transport: Transport, tuning: Tuning, jobs: Jobs, notice: Notice
+        self, player: Player, transport: Transport, tuning: Tuning, tasks: Tasks, notice: Notice
     ) -> None:
         super().__init__()
         self._player, self._transport, self._tuning = player, transport, tuning
-        self._jobs, self._notice = jobs, notice
-        self._rendering: Job | None = None
+        self._tasks, self._notice = tasks, notice
+        self._rendering: Task | None = None
         self._button = button(
             "Preview",
             "Hear the selection, or else what comes next, as the export will sound",
@@ -59,7 +60,7 @@ class PreviewButton(QWidget):
         self._button.setChecked(True)
         self._notice.tell("Preparing the preview…")
         work = partial(render_preview, file.path, span, self._tuning.preset)
-        self._rendering = self._jobs.start(lambda _: work(), self._play, self._end)
+        self._rendering = self._tasks.start(lambda _: work(), self._play, self._end)
 
     def _play(self, preview: Preview) -> None:
         self._player.engine.preview(preview)
@@ -87,10 +88,10 @@ def render_preview(path: Path, span: Span, preset: Preset) -> Preview:
 class Exporter(QWidget):
     """The export button, and a progress bar to show elsewhere. An export outlasts a change of source."""
 
-    def __init__(self, player: Player, tuning: Tuning, jobs: Jobs, notice: Notice) -> None:
+    def __init__(self, player: Player, tuning: Tuning, tasks: Tasks, notice: Notice) -> None:
         super().__init__()
-        self._player, self._tuning, self._jobs, self._notice = player, tuning, jobs, notice
-        self._job: Job | None = None
+        self._player, self._tuning, self._tasks, self._notice = player, tuning, tasks, notice
+        self._task: Task | None = None
         self._export = button(
             "Export…", "Save the whole file, cleaned with these settings", self._ask, key="Ctrl+E"
         )
@@ -106,7 +107,7 @@ class Exporter(QWidget):
 
     @property
     def running(self) -> bool:
-        return self._job is not None and self._job.running
+        return self._task is not None and self._task.running
 
     def _ask(self) -> None:
         if file := self._player.file:
@@ -116,7 +117,8 @@ class Exporter(QWidget):
     def _start(self, source: Path, target: Path) -> None:
         preset = self._tuning.preset
 
-        def export(job: Job) -> None:
+        def export(task: Task) -> None:
+            Guard([source], preset).check(target)
             enhance_file(
                 source,
                 target,
@@ -124,20 +126,20 @@ class Exporter(QWidget):
                 preset.settings,
                 overwrite=True,
                 jobs=max(1, (os.cpu_count() or 1) - 1),  # leaves a core to the sound that is playing
-                progress=partial(setattr, job, "progress"),
-                cancel=job.cancelled,
+                progress=partial(setattr, task, "progress"),
+                cancel=task.cancelled,
             )
 
-        self._job = self._jobs.start(export, lambda _: self._notice.tell(f"Exported to {target}"))
+        self._task = self._tasks.start(export, lambda _: self._notice.tell(f"Exported to {target}"))
         self._show_progress()
 
     def _cancel(self) -> None:
-        if self._job:
-            self._job.cancel()
+        if self._task:
+            self._task.cancel()
             self._notice.tell("The export was cancelled.")
 
     def _show_progress(self) -> None:
-        if self._job:
-            self._bar.setValue(round(100 * self._job.progress))
+        if self._task:
+            self._bar.setValue(round(100 * self._task.progress))
             self.progress.setVisible(self.running)
             self._export.setEnabled(not self.running)

@@ -9,8 +9,8 @@ from PyQt6.QtWidgets import QApplication, QSlider
 
 from voxsieve.app.files.reader import AudioReader
 from voxsieve.app.gui import theme
-from voxsieve.app.gui.jobs import Job
 from voxsieve.app.gui.lanes import as_image, waveform
+from voxsieve.app.gui.tasks import Task
 from voxsieve.app.gui.widgets import described
 
 OUTLINE_COLUMNS = 1000
@@ -20,13 +20,13 @@ STEPS_PER_SECOND = 100
 Span = tuple[float, float]
 
 
-def read_outline(path: Path, job: Job) -> np.ndarray:
+def read_outline(path: Path, task: Task) -> np.ndarray:
     """The file's peak level in each column, relative to the highest."""
     peaks = np.zeros(OUTLINE_COLUMNS)
     with AudioReader(path) as reader:
         width = reader.frames / OUTLINE_COLUMNS
         for column in range(OUTLINE_COLUMNS):
-            if job.cancelled.is_set():
+            if task.cancelled.is_set():
                 break
             reader.seek(int(column * width))
             glimpse = reader.read(min(int(width) + 1, GLIMPSE_FRAMES))

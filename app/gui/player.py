@@ -1,34 +1,19 @@
 """What is playing and through which devices, and the clock that collects the engine's results."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from PyQt6.QtCore import QDir, QObject, Qt, QTimer, pyqtSignal
 
 from voxsieve.app.files.reader import AudioReader
-from voxsieve.app.gui.jobs import Job, Jobs
+from voxsieve.app.gui.device_choice import DeviceChoice
+from voxsieve.app.gui.tasks import Task, Tasks
 from voxsieve.app.live.engine import Engine
-from voxsieve.app.live.model import DEFAULT, Route
 from voxsieve.assets import DEMO_CLIP
 
 FRAME_MS = 32  # a little over 30 pictures a second
 FRAMES_PER_REPORT = 3  # meters and the playhead need no more
-
-
-@dataclass(frozen=True)
-class Wiring:
-    """The user's choice of devices."""
-
-    microphone: str = DEFAULT
-    output: str = DEFAULT
-    hear_myself: bool = True
-    virtual_mic: bool = False
-
-    def route(self, file: Path | None) -> Route:
-        if file:
-            return Route(file, self.output)  # never to the virtual microphone: a call may be listening
-        return Route(self.microphone, self.output if self.hear_myself else None, self.virtual_mic)
 
 
 class OpenFile(NamedTuple):
@@ -42,13 +27,13 @@ class Player(QObject):
     processed = pyqtSignal(object)  # a Snapshot
     reported = pyqtSignal(object)  # a Health
 
-    def __init__(self, engine: Engine, jobs: Jobs, wiring: Wiring) -> None:
+    def __init__(self, engine: Engine, tasks: Tasks, devices: DeviceChoice) -> None:
         super().__init__()
-        self.engine, self.wiring = engine, wiring
+        self.engine, self.devices = engine, devices
         self.file: OpenFile | None = None
         self.on_microphone = False
-        self._jobs = jobs
-        self._opening: Job | None = None
+        self._tasks = tasks
+        self._opening: Task | None = None
         self._frames = 0
         self._clock = QTimer(self)
         self._clock.setTimerType(Qt.TimerType.PreciseTimer)
@@ -68,7 +53,7 @@ class Player(QObject):
     def open(self, path: Path, *, paused: bool = False) -> None:
         """Play a file. If it cannot be read, whatever is playing goes on."""
         self._begin_switch()
-        self._opening = self._jobs.start(
+        self._opening = self._tasks.start(
             lambda _: _measure(path), lambda file: self._switch(file, paused=paused)
         )
 
@@ -77,7 +62,7 @@ class Player(QObject):
         self._switch(None, microphone=on)
 
     def rewire(self, **choices: Any) -> None:
-        self.wiring = replace(self.wiring, **choices)
+        self.devices = replace(self.devices, **choices)
         self._start()
 
     def close(self) -> None:
@@ -96,8 +81,8 @@ class Player(QObject):
         self.source_changed.emit()
 
     def _start(self) -> None:
-        if self.file or self.on_microphone:
-            self.engine.start(self.wiring.route(self.file.path if self.file else None))
+        if route := self.devices.route(self.file.path if self.file else None, self.on_microphone):
+            self.engine.start(route)
         else:
             self.engine.stop()
 

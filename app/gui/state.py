@@ -9,7 +9,7 @@ import tomlkit
 
 from voxsieve.app.errors import UserError, blaming
 from voxsieve.app.files.atomic import whole_or_nothing
-from voxsieve.app.gui.player import Wiring
+from voxsieve.app.gui.device_choice import DeviceChoice
 from voxsieve.app.presets import Preset, presets_path
 
 VERSION = 1
@@ -25,7 +25,7 @@ class Layout:
 @dataclass(frozen=True)
 class WindowState:
     sound: Preset = field(default_factory=Preset)
-    devices: Wiring = field(default_factory=Wiring)
+    devices: DeviceChoice = field(default_factory=DeviceChoice)
     window: Layout = field(default_factory=Layout)
 
 
@@ -42,7 +42,7 @@ def load_state() -> WindowState:
             raise ValueError(f"this voxsieve reads version {VERSION}, not {version!r}")
         return WindowState(
             Preset.from_table(document.get("sound", {})),
-            Wiring(**_checked(document, "devices", asdict(Wiring()))),
+            DeviceChoice(**_checked(document, "devices", asdict(DeviceChoice()))),
             Layout(**_checked(document, "window", asdict(Layout()))),
         )
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import count
 
 from voxsieve.app.errors import UserError, blaming
-from voxsieve.app.gui.jobs import Jobs
 from voxsieve.app.gui.notice import Notice
+from voxsieve.app.gui.tasks import Tasks
 from voxsieve.app.gui.tuning import Tuning
 from voxsieve.app.live.model import Capture
 from voxsieve.app.presets import load_presets
@@ -15,12 +15,12 @@ from voxsieve.dsp import Dictionary
 
 
 class Teacher:
-    def __init__(self, tuning: Tuning, jobs: Jobs, notice: Notice) -> None:
-        self._tuning, self._jobs, self._notice = tuning, jobs, notice
+    def __init__(self, tuning: Tuning, tasks: Tasks, notice: Notice) -> None:
+        self._tuning, self._tasks, self._notice = tuning, tasks, notice
 
     def learn(self, kind: SampleKind, stem: str, fetch: Callable[[], Capture]) -> None:
         """`fetch` runs on another thread. The sample's name is `stem` and the first free number."""
-        self._jobs.start(lambda _: _store(kind, stem, fetch()), lambda name: self._use(kind, name))
+        self._tasks.start(lambda _: _store(kind, stem, fetch()), lambda name: self._use(kind, name))
 
     def _use(self, kind: SampleKind, name: str) -> None:
         self._tuning.switch_sample(kind, name, True)

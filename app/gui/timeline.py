@@ -9,7 +9,7 @@ from PyQt6.QtGui import QResizeEvent
 
 from voxsieve.app.colours import KIND_COLOURS
 from voxsieve.app.gui import theme
-from voxsieve.app.gui.columns import ATOM_ROWS, SPECTRUM_ROWS, Analyser, AtomPooler
+from voxsieve.app.gui.columns import ATOM_ROWS, SPECTRUM_ROWS, AtomPooler, ColumnMaker
 from voxsieve.app.gui.lanes import (
     SCALE_WIDTH,
     SPAN_SECONDS,
@@ -44,7 +44,7 @@ class Timeline(pg.GraphicsLayoutWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setInteractive(False)
         self.setAcceptDrops(False)
-        self._analyser: Analyser | None = None
+        self._column_maker: ColumnMaker | None = None
         self._pooler: AtomPooler | None = None
         self._snapshots = 0
 
@@ -107,15 +107,15 @@ class Timeline(pg.GraphicsLayoutWidget):
             self._show_atoms(snapshot)
 
     def _show_sound(self, snapshot: Snapshot) -> None:
-        if self._analyser is None or self._analyser.samplerate != snapshot.samplerate:
-            self._change_rate(analyser := Analyser(snapshot.samplerate, snapshot.hop_samples))
-            self._analyser = analyser
-        spectra_db, peaks = self._analyser.push(snapshot.enhanced, snapshot.removed)
+        if self._column_maker is None or self._column_maker.samplerate != snapshot.samplerate:
+            self._change_rate(analyser := ColumnMaker(snapshot.samplerate, snapshot.hop_samples))
+            self._column_maker = analyser
+        spectra_db, peaks = self._column_maker.push(snapshot.enhanced, snapshot.removed)
         for lane, columns in zip(self.spectra, theme.shade(theme.HEAT, _heat(spectra_db)), strict=True):
             lane.scroll_in(columns)
         self.waves.scroll_in(waveform(peaks[0], peaks[1]))
 
-    def _change_rate(self, analyser: Analyser) -> None:
+    def _change_rate(self, analyser: ColumnMaker) -> None:
         shown = HZ_TICKS[analyser.top_hz > HZ_TICKS]
         labels = [f"{hz} Hz" if hz < 1000 else f"{hz // 1000} kHz" for hz in shown]
         for lane, scale in zip(self.spectra, self._hz_scales, strict=True):

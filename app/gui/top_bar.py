@@ -6,11 +6,13 @@ from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
 
+from voxsieve.app.files.guard import Guard
 from voxsieve.app.gui import theme
 from voxsieve.app.gui.dialogs import ask_file_to_open, ask_file_to_save
-from voxsieve.app.gui.meter import Meter
+from voxsieve.app.gui.level_bar import LevelBar
 from voxsieve.app.gui.notice import Notice
 from voxsieve.app.gui.player import Player
+from voxsieve.app.gui.tuning import Tuning
 from voxsieve.app.gui.widgets import button, clock, column, heading, one_of, row
 from voxsieve.app.live.model import Health, Listen, State
 from voxsieve.assets import DEMO_CLIP
@@ -19,9 +21,9 @@ LISTEN_NAMES = {Listen.ENHANCED: "Enhanced", Listen.ORIGINAL: "Original", Listen
 
 
 class TopBar(QWidget):
-    def __init__(self, player: Player, notice: Notice) -> None:
+    def __init__(self, player: Player, tuning: Tuning, notice: Notice) -> None:
         super().__init__()
-        self._player, self._notice = player, notice
+        self._player, self._tuning, self._notice = player, tuning, notice
         self._microphone = button(
             "Microphone",
             "Switch the microphone on or off",
@@ -43,8 +45,8 @@ class TopBar(QWidget):
             for key, (listen, name) in enumerate(LISTEN_NAMES.items(), 1)
         ]
         listening[0].setChecked(True)
-        self._input = Meter("In", "Input level", theme.MUTED)
-        self._output = Meter("Out", "Enhanced level", theme.SPEECH)
+        self._input = LevelBar("In", "Input level", theme.MUTED)
+        self._output = LevelBar("Out", "Enhanced level", theme.SPEECH)
         self._record = button(
             "● Record",
             "Save the enhanced sound as it plays",
@@ -83,6 +85,7 @@ class TopBar(QWidget):
 
     def _start_recording(self, path: Path) -> None:
         with self._notice.catching():
+            Guard(preset=self._tuning.preset).check(path)
             self._player.engine.start_recording(path, replace=True)
             self._notice.tell(f"Recording to {path}")
 

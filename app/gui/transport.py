@@ -7,9 +7,9 @@ from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtWidgets import QDoubleSpinBox, QWidget
 
 from voxsieve.app.files.reader import AudioReader
-from voxsieve.app.gui.jobs import Job, Jobs
 from voxsieve.app.gui.overview import Overview, Span, read_outline
 from voxsieve.app.gui.player import Player
+from voxsieve.app.gui.tasks import Task, Tasks
 from voxsieve.app.gui.teacher import Teacher
 from voxsieve.app.gui.widgets import button, clock, described, flat, label, row
 from voxsieve.app.live.model import Capture, Health, State
@@ -18,11 +18,11 @@ from voxsieve.app.live.model import Capture, Health, State
 class Transport(QWidget):
     selection_changed = pyqtSignal()
 
-    def __init__(self, player: Player, jobs: Jobs, teacher: Teacher) -> None:
+    def __init__(self, player: Player, tasks: Tasks, teacher: Teacher) -> None:
         super().__init__()
-        self._player, self._jobs, self._teacher = player, jobs, teacher
+        self._player, self._tasks, self._teacher = player, tasks, teacher
         self.selection: Span | None = None
-        self._outlining: Job | None = None
+        self._outlining: Task | None = None
         self._play = button("", "Play or pause (Space)", self.toggle_play, name="Play or pause")
         self._play.setFixedWidth(58)
         self._time = label()
@@ -141,7 +141,7 @@ class Transport(QWidget):
             self._show_time(0)
             self.select(0, 0)
             self.set_paused(self._player.engine.paused)
-            self._outlining = self._jobs.start(partial(read_outline, file.path), self.overview.show_outline)
+            self._outlining = self._tasks.start(partial(read_outline, file.path), self.overview.show_outline)
 
     def _show_health(self, health: Health) -> None:
         if self._player.file and health.state is State.RUNNING:

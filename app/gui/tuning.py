@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from voxsieve.app.errors import UserError
-from voxsieve.app.gui.jobs import Job, Jobs
+from voxsieve.app.gui.tasks import Task, Tasks
 from voxsieve.app.live.engine import Engine
 from voxsieve.app.options import dictionary_for
 from voxsieve.app.presets import Preset
@@ -24,11 +24,11 @@ class Tuning(QObject):
     changed = pyqtSignal()
     taught = pyqtSignal()  # other samples are in use, or the stored ones changed
 
-    def __init__(self, engine: Engine, jobs: Jobs) -> None:
+    def __init__(self, engine: Engine, tasks: Tasks) -> None:
         super().__init__()
         self.preset = Preset()
-        self._engine, self._jobs = engine, jobs
-        self._teaching: Job | None = None
+        self._engine, self._tasks = engine, tasks
+        self._teaching: Task | None = None
 
     def use(self, preset: Preset) -> None:
         """Settings are heard at once, and samples when they have been read."""
@@ -37,7 +37,7 @@ class Tuning(QObject):
         if replace(before, settings=preset.settings) != preset:
             if self._teaching:
                 self._teaching.cancel()
-            self._teaching = self._jobs.start(lambda _: _teach_what_loads(preset), self._teach)
+            self._teaching = self._tasks.start(lambda _: _teach_what_loads(preset), self._teach)
             self.taught.emit()
         self.changed.emit()
 

@@ -149,3 +149,8 @@ def clock(seconds: float) -> str:
     minutes, second = divmod(int(seconds), 60)
     hours, minute = divmod(minutes, 60)
     return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+
+
+def sentence(message: str) -> str:
+    """A message of the command line, as the window writes it."""
+    return f"{message[:1].upper()}{message[1:]}."

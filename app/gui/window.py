@@ -13,13 +13,14 @@ from voxsieve.app.gui.devices_panel import DevicesPanel
 from voxsieve.app.gui.dialogs import confirm
 from voxsieve.app.gui.export import Exporter, PreviewButton
 from voxsieve.app.gui.fit_panel import ExemplarsPanel, WindowPanel
-from voxsieve.app.gui.jobs import Jobs
 from voxsieve.app.gui.notice import Notice
 from voxsieve.app.gui.player import Player
 from voxsieve.app.gui.preset_picker import PresetPicker
 from voxsieve.app.gui.solver_panel import SolverPanel
 from voxsieve.app.gui.sound_panel import SoundPanel
 from voxsieve.app.gui.state import Layout, WindowState, save_state
+from voxsieve.app.gui.stray_banner import StrayBanner
+from voxsieve.app.gui.tasks import Tasks
 from voxsieve.app.gui.teach_panel import TeachPanel
 from voxsieve.app.gui.teacher import Teacher
 from voxsieve.app.gui.timeline import Timeline
@@ -41,23 +42,26 @@ class Window(QWidget):
         """Plays `file`; else shows the last file, paused; else plays the demo clip."""
         super().__init__()
         self.notice = notice = Notice()
-        self._jobs = jobs = Jobs(notice.complain)
-        self.player = player = Player(engine, jobs, state.devices)
-        self.tuning = tuning = Tuning(engine, jobs)
-        teacher = Teacher(tuning, jobs, notice)
+        self._tasks = tasks = Tasks(notice.complain)
+        self.player = player = Player(engine, tasks, state.devices)
+        self.tuning = tuning = Tuning(engine, tasks)
+        teacher = Teacher(tuning, tasks, notice)
 
         self._insight_turns = cycle([True, False])  # five a second is as fast as they can be read
         self.timeline = Timeline()
         self.mel_window, self.exemplars, self.solver = WindowPanel(), ExemplarsPanel(), SolverPanel(tuning)
-        self.transport = Transport(player, jobs, teacher)
-        self._exporter = Exporter(player, tuning, jobs, notice)
+        self.transport = Transport(player, tasks, teacher)
+        self._exporter = Exporter(player, tuning, tasks, notice)
         self._file_bar = Card()
         self._file_bar.fill(
-            row(self.transport, PreviewButton(player, self.transport, tuning, jobs, notice), self._exporter)
+            row(self.transport, PreviewButton(player, self.transport, tuning, tasks, notice), self._exporter)
         )
         self._sound = SoundPanel(tuning, PresetPicker(tuning, notice))
+        self._strays = StrayBanner(engine.recall_strays)
         self._lay_out(
-            TopBar(player, notice), TeachPanel(player, tuning, teacher, notice), DevicesPanel(player, jobs)
+            TopBar(player, tuning, notice),
+            TeachPanel(player, tuning, teacher, notice),
+            DevicesPanel(player, tasks),
         )
 
         player.processed.connect(self._show_snapshot)
@@ -84,10 +88,11 @@ class Window(QWidget):
         side.setWidgetResizable(True)
         side.setFixedWidth(SIDE_WIDTH)
         side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        middle = row(column(pictures, fit), side)
         foot = row(self.notice, self._exporter.progress)
         foot.setStretch(0, 1)
-        self.setLayout(layout := column(top_bar, self._file_bar, row(column(pictures, fit), side), foot))
-        layout.setStretch(2, 1)
+        self.setLayout(layout := column(top_bar, self._strays, self._file_bar, middle, foot))
+        layout.setStretch(3, 1)
         layout.setContentsMargins(8, 7, 8, 7)
 
     def _restore(self, state: WindowState, file: Path | None) -> None:
@@ -110,9 +115,10 @@ class Window(QWidget):
     def _show_health(self, health: Health) -> None:
         self.solver.show_health(health)
         problem = health.problem.replace("from `voxsieve devices`", "under Devices")
-        if health.muted:
+        if health.howling:
             problem += ", then switch the microphone off and on"
         self.notice.set_standing(problem, self._hint(health))
+        self._strays.show_strays(health.strays)
 
     def _hint(self, health: Health) -> str:
         player = self.player
@@ -165,9 +171,9 @@ class Window(QWidget):
         geometry = self.saveGeometry().data().hex()
         layout = Layout(str(self.player.own_file or ""), self._sound.more.isChecked(), geometry)
         with suppress(UserError):  # with no folder to write in, there is just nothing to restore
-            save_state(WindowState(self.tuning.preset, self.player.wiring, layout))
+            save_state(WindowState(self.tuning.preset, self.player.devices, layout))
         self.hide()
-        self._jobs.close()
+        self._tasks.close()
 
 
 def _file_in(event: QDropEvent) -> Path | None:

@@ -2,11 +2,11 @@
 
 import pickle
 import subprocess
-import sys
 from dataclasses import dataclass, field
 
 from voxsieve.app.errors import UserError
 from voxsieve.app.live.model import DEFAULT
+from voxsieve.app.live.processes import NO_CONSOLE, python_running
 
 NO_ANSWER = "the sound system does not answer; restart it if this lasts"
 LISTING_SECONDS = 5
@@ -27,6 +27,7 @@ class Device:
 class Devices:
     inputs: list[Device]
     outputs: list[Device]
+    system: str = ""  # the sound server or interface that lists them
 
 
 def distinct_names(names: list[str]) -> list[str]:
@@ -59,17 +60,18 @@ def find_device(devices: list[Device], name: str, noun: str) -> Device:
     return matches[0]
 
 
-def python_running(module: str) -> list[str]:
-    """The command for a helper process. -P keeps files in the user's folder from shadowing libraries."""
-    return [sys.executable, "-P", "-m", module]
-
-
 def list_devices() -> Devices:
     """Look afresh, which may take a second. Raises `UserError` if the sound system does not answer."""
     # In a new process, because PortAudio looks for devices only once, and hangs on a frozen server.
     command = python_running("voxsieve.app.live.system")
     try:
-        answer = subprocess.run(command, capture_output=True, timeout=LISTING_SECONDS, check=True).stdout
+        answer = subprocess.check_output(
+            command,
+            stdin=subprocess.DEVNULL,  # on Windows, a pipe that a thread is reading would stall its start
+            stderr=subprocess.DEVNULL,
+            timeout=LISTING_SECONDS,
+            creationflags=NO_CONSOLE,
+        )
     except subprocess.SubprocessError as error:
         raise UserError(NO_ANSWER) from error
     if isinstance(found := pickle.loads(answer), UserError):

@@ -9,7 +9,8 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Self
 
-from voxsieve.app.errors import UserError, blaming
+from voxsieve.app.errors import UserError
+from voxsieve.app.files.guard import Guard
 from voxsieve.app.live.collector import Collector
 from voxsieve.app.live.model import Capture, Health, Listen, Preview, Route, Snapshot, State
 from voxsieve.app.live.protocol import Orders
@@ -29,14 +30,14 @@ class Engine:
 
     Call it from one thread. Only `close` waits. What goes wrong with devices or files is never raised: it
     shows in `health().problem` for as long as it lasts. If a file's default output is missing, the file
-    runs on a clock, unheard. `settings`, `dictionary`, `listen` and `paused` may be set at any time, change
-    the sound with no click, and outlast a change of route.
+    runs on a clock, unheard. The properties may be set at any time, change the sound with no click, and
+    outlast a change of route.
     """
 
     def __init__(
         self, settings: Settings | None = None, dictionary: Dictionary | None = None, *, detail: bool = False
     ) -> None:
-        """Start loading the child process, and open no device. `detail` adds the fit to each snapshot."""
+        """Start loading the child process, and open no device."""
         self._untaken: deque[Snapshot] = deque()
         self._untaken_samples = 0
         self._untaken_lock = RLock()
@@ -45,55 +46,97 @@ class Engine:
         self._recording_problem = ""
         self._taps_lock = RLock()  # apart from the other, so that a slow disk does not hold up a window
         orders = Orders(detail=detail, settings=settings or Settings(), dictionary=dictionary)
-        self._child = Supervisor(orders, self._receive)
+        self._supervisor = Supervisor(orders, self._receive)
+
+    @property
+    def route(self) -> Route | None:
+        return self._supervisor.orders.route
 
     @property
     def settings(self) -> Settings:
-        return self._child.orders.settings
+        return self._supervisor.orders.settings
 
     @settings.setter
     def settings(self, settings: Settings) -> None:
-        self._child.order(settings=settings)
+        self._supervisor.order(settings=settings)
 
     @property
     def dictionary(self) -> Dictionary | None:
         """None is the default dictionary."""
-        return self._child.orders.dictionary
+        return self._supervisor.orders.dictionary
 
     @dictionary.setter
     def dictionary(self, dictionary: Dictionary | None) -> None:
-        self._child.order(dictionary=dictionary)
+        self._supervisor.order(dictionary=dictionary)
 
     @property
     def listen(self) -> Listen:
-        return self._child.orders.listen
+        return self._supervisor.orders.listen
 
     @listen.setter
     def listen(self, listen: Listen) -> None:
-        self._child.order(listen=listen)
+        self._supervisor.order(listen=listen)
+
+    @property
+    def muted(self) -> bool:
+        """Makes silence of the enhanced sound, for the call and all else, unless the route is private."""
+        return self._supervisor.orders.muted
+
+    @muted.setter
+    def muted(self, muted: bool) -> None:
+        self._supervisor.order(muted=muted)
+
+    @property
+    def bypassed(self) -> bool:
+        """Puts the original in place of the enhanced sound, unless the route is private. Mute comes first."""
+        return self._supervisor.orders.bypassed
+
+    @bypassed.setter
+    def bypassed(self, bypassed: bool) -> None:
+        self._supervisor.order(bypassed=bypassed)
+
+    @property
+    def detail(self) -> bool:
+        """Adds the fit to each snapshot, and sends them more often."""
+        return self._supervisor.orders.detail
+
+    @detail.setter
+    def detail(self, detail: bool) -> None:
+        self._supervisor.order(detail=detail)
 
     @property
     def paused(self) -> bool:
         """Holds a file where it is; a microphone ignores it."""
-        return self._child.orders.paused
+        return self._supervisor.orders.paused
 
     @paused.setter
     def paused(self, paused: bool) -> None:
-        self._child.order(paused=paused)
+        self._supervisor.order(paused=paused)
 
     def start(self, route: Route) -> None:
         """Run on this route, in place of any other. A file that stays the source keeps its place and loop."""
-        before, health = self._child.orders.route, self._child.health
+        before, health = self.route, self._supervisor.health
         if before and before.source == route.source:
-            starting = dataclasses.replace(health, state=State.STARTING, problem="", muted=False, dropouts=0)
-            self._child.order_anew(starting, route=route)
+            starting = dataclasses.replace(
+                health, state=State.STARTING, problem="", howling=False, dropouts=0, splices=0
+            )
+            self._supervisor.order_anew(starting, route=route)
         else:
-            self._child.order_anew(Health(State.STARTING), route=route, position=0.0, span=None, preview=None)
+            starting = Health(State.STARTING, listeners=health.listeners, strays=health.strays)
+            self._supervisor.order_anew(starting, route=route, position=0.0, span=None, preview=None)
         self._recording_problem = ""
+        if route.source is None:
+            self._end_taps()
 
     def stop(self) -> None:
-        """Let go of the devices and the virtual microphone, and end any recording or capture."""
-        self._child.order_anew(Health(), route=None)
+        """Let go of the devices, and end any recording or capture.
+
+        The virtual microphone stays, silent, for as long as a program listens to it, even after `close`.
+        """
+        self._supervisor.order_anew(Health(), route=None)
+        self._end_taps()
+
+    def _end_taps(self) -> None:
         self.stop_recording()
         with self._taps_lock:
             while self._collectors:
@@ -102,10 +145,10 @@ class Engine:
     def close(self) -> None:
         """Stop, and end the child process, within two seconds."""
         self.stop()
-        self._child.close()
+        self._supervisor.close()
 
     def health(self) -> Health:
-        health, recorder = self._child.health, self._recorder
+        health, recorder = self._supervisor.health, self._recorder
         problem = "; ".join(filter(None, (self._recording_problem, health.problem)))
         return dataclasses.replace(health, problem=problem, recorded=recorder.seconds if recorder else None)
 
@@ -115,17 +158,23 @@ class Engine:
             parts, self._untaken, self._untaken_samples = self._untaken, deque(), 0
         return Snapshot.join(parts)
 
+    def recall_strays(self) -> None:
+        """Move the programs in `health().strays` back to the virtual microphone."""
+        self._supervisor.order(recalls=self._supervisor.orders.recalls + 1)
+
     def seek(self, seconds: float) -> None:
         """Go to this place in the file."""
-        self._child.order_anew(dataclasses.replace(self._child.health, position=seconds), position=seconds)
+        self._supervisor.order_anew(
+            dataclasses.replace(self._supervisor.health, position=seconds), position=seconds
+        )
 
     def loop(self, span: tuple[float, float] | None) -> None:
         """Repeat the file from one time to another, in seconds. None repeats all of it."""
-        self._child.order(span=span)
+        self._supervisor.order(span=span)
 
     def preview(self, preview: Preview | None) -> None:
         """Use this sound in place of the live result wherever it covers the file. None ends that."""
-        self._child.order(preview=preview)
+        self._supervisor.order(preview=preview)
 
     def capture(self, seconds: float) -> Future[Capture]:
         """Collect the next seconds of the source, unprocessed. Cancel the future to give up.
@@ -133,7 +182,7 @@ class Engine:
         It fails with a `UserError` if the source stops or changes first.
         """
         collector = Collector(seconds)
-        if self._child.orders.route is None:
+        if self.route is None or self.route.source is None:
             collector.fail(INTERRUPTED)
         with self._taps_lock:
             self._collectors.append(collector)
@@ -144,11 +193,8 @@ class Engine:
 
         If writing fails later, the recording ends, and `health().problem` says why.
         """
-        route = self._child.orders.route
-        if route and isinstance(route.source, Path):
-            with blaming(path):
-                if path.exists() and route.source.exists() and path.samefile(route.source):
-                    raise UserError(f"{path}: is the file that is playing; record to another")
+        route = self.route
+        Guard([route.source] if route and isinstance(route.source, Path) else []).check(path)
         recorder = Recorder(path, replace=replace)
         with self._taps_lock:
             self.stop_recording()

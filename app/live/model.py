@@ -21,9 +21,10 @@ SILENT_DB = -120.0
 class Route:
     """Where the sound comes from and where it goes. A device is given by its name, or by a part of it."""
 
-    source: str | Path = DEFAULT  # a microphone, or a file that is looped in real time
+    source: str | Path | None = DEFAULT  # a microphone, a file that is looped in real time, or nothing
     output: str | None = DEFAULT  # None plays nothing
     virtual_mic: bool = False  # always carries the enhanced sound, whatever is listened to
+    private: bool = False  # the source is no part of a call: the virtual microphone stays, and is silent
 
 
 class Listen(Enum):
@@ -34,12 +35,33 @@ class Listen(Enum):
     REMOVED = "removed"
 
 
+@dataclass
+class Switches:
+    """Mute and bypass. Any thread may set them, and the next block obeys."""
+
+    muted: bool = False
+    bypassed: bool = False
+
+    @property
+    def shares(self) -> tuple[int, int]:
+        """How much of the speech, and of the noise, is let through."""
+        return (0, 0) if self.muted else (1, int(self.bypassed))
+
+
 class State(Enum):
     STOPPED = "stopped"
     STARTING = "starting"
     RUNNING = "running"  # also while a file is paused
     WAITING = "waiting"  # a device or the sound server is missing; the engine keeps trying
     FAILED = "failed"  # trying again would not help, as with an unreadable file
+
+
+class Audience(NamedTuple):
+    """The programs that use the virtual microphone, by name. Only a sound server knows them."""
+
+    listeners: tuple[str, ...] = ()
+    strays: tuple[str, ...] = ()  # they listened, and were moved to another microphone
+    problem: str = ""  # why they hear nothing
 
 
 @dataclass(frozen=True)
@@ -52,7 +74,9 @@ class Health:
     source: str = ""  # the full name of the microphone or file in use
     output: str = ""  # the full name of the output in use; empty if nothing is played
     virtual_mic: str = ""  # the name that other programs see; empty if there is none
-    muted: bool = False  # the microphone heard the output, so it was muted; `Engine.start` unmutes it
+    listeners: tuple[str, ...] = ()  # the programs that use it, where the system tells
+    strays: tuple[str, ...] = ()  # those that did, and hear another microphone now; see `recall_strays`
+    howling: bool = False  # the microphone heard the output, which is silent until `Engine.start`
     input_db: float = SILENT_DB  # RMS over the last few tenths of a second, relative to full scale
     output_db: float = SILENT_DB  # the same of the enhanced sound
     delay_ms: float = 0.0  # from the microphone to the output
@@ -60,6 +84,7 @@ class Health:
     load: float = 0.0  # that time as a share of the frame's length
     iterations: int = 0  # allowed on each frame now: fewer than the setting while the solver is behind
     dropouts: int = 0  # since `Engine.start`
+    splices: int = 0  # cuts that removed the delay left by a stall, since `Engine.start`
     position: float = 0.0  # seconds into the file
     duration: float = 0.0  # of the file in seconds; 0 for a microphone
     recorded: float | None = None  # seconds in the recording; None if there is none running
@@ -111,7 +136,7 @@ class Snapshot:
         )
 
     def _blank(self, other: Snapshot) -> np.ndarray:
-        return np.zeros((len(other.frame_ms), len(self.kinds)), np.float32)
+        return np.zeros((len(other.frame_ms), len(self.kinds)), np.float32) if len(self.kinds) else _NOTHING
 
 
 class Preview(NamedTuple):

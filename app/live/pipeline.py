@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from queue import SimpleQueue
 from threading import Thread
@@ -12,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from voxsieve.app.live.governor import Governor
-from voxsieve.app.live.meter import Meter
-from voxsieve.app.live.model import Listen, Preview, Snapshot
-from voxsieve.app.live.streams import Output
+from voxsieve.app.live.levels import Levels
+from voxsieve.app.live.model import Listen, Preview, Snapshot, Switches
+from voxsieve.app.live.streams import Outlet
 from voxsieve.dsp import Dictionary, Enhancer, Settings
 
 MAX_BACKLOG = 30  # frames; older sound would be cut from the outputs anyway
@@ -38,13 +39,16 @@ class Pipeline:
         self.settings = settings
         self.listen = Listen.ENHANCED
         self.preview: Preview | None = None
-        self.outputs: dict[str, Output | None] = {"speakers": None, "virtual mic": None}
+        self.outputs: dict[str, Outlet] = {}  # "speakers" and "call"; replace it, never change it
+        self.switches = Switches()
+        self.vouches: Callable[[], bool] = lambda: True  # that the sound is from the chosen source
         self.iterations = settings.iterations
         self.dropouts = 0
-        self.meter = Meter()
-        self._detail = detail
+        self.levels = Levels()
+        self.detail = detail
         self._applied = (settings, settings.iterations)
         self._listening = Listen.ENHANCED
+        self._shares: tuple[int, int] | None = None
         self._rise = np.linspace(0, 1, self.hop_samples, dtype=np.float32)
         self._governor = Governor()
         self._waiting: SimpleQueue[Any] = SimpleQueue()
@@ -73,7 +77,7 @@ class Pipeline:
 
     def drain(self) -> Snapshot:
         snapshot = Snapshot.join([self._done.popleft() for _ in range(len(self._done))])
-        self.meter.update(snapshot)
+        self.levels.update(snapshot)
         return snapshot
 
     def close(self) -> None:
@@ -83,8 +87,8 @@ class Pipeline:
     def _solve_forever(self) -> None:
         while (work := self._waiting.get()) is not _END:
             if work is _GAP:
-                for output in filter(None, self.outputs.values()):
-                    output.playout.expect_gap()
+                for output in self.outputs.values():
+                    output.rest()
             else:
                 self._solve(*work)
 
@@ -99,14 +103,27 @@ class Pipeline:
         if (preview := self.preview) is not None:
             speech = self._previewed(preview, speech, file_frame - self.enhancer.latency)
             noise = original - speech
-        if output := self.outputs["virtual mic"]:
+        if not self.vouches():
+            speech = noise = original = np.zeros_like(original)
+        speech, noise = self._switched(speech, noise)
+        if output := self.outputs.get("call"):
             output.play(speech, original)
-        if output := self.outputs["speakers"]:
+        if output := self.outputs.get("speakers"):
             output.play(self._chosen(speech, original, noise), original)
         seconds = time.perf_counter() - started
         self._load = seconds * self.samplerate / self.hop_samples
         frame_ms = np.array([1000 * seconds], np.float32)
         self._done.append(Snapshot(self.samplerate, self.hop_samples, speech, noise, frame_ms, **self._fit()))
+
+    def _switched(self, speech: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What mute and bypass let through, and the rest. A change fades in over one block."""
+        now = self.switches.shares
+        before, self._shares = self._shares or now, now
+        if before == now == (1, 0):
+            return speech, noise
+        old, new = (of_speech * speech + of_noise * noise for of_speech, of_noise in (before, now))
+        passed = old + (new - old) * self._rise
+        return passed, speech + noise - passed
 
     def _chosen(self, speech: np.ndarray, original: np.ndarray, noise: np.ndarray) -> np.ndarray:
         before, now = self._listening, self.listen
@@ -125,7 +142,7 @@ class Pipeline:
         return speech
 
     def _fit(self) -> dict[str, Any]:
-        if not self._detail:
+        if not self.detail:
             return {}
         self._count += 1
         return {

@@ -10,32 +10,49 @@ WINDOW = 100  # the level is judged once a second
 MIN_SPARE = 1  # kept in hand, so that a block may come this late
 MAX_SPARE = 10  # each underrun adds one, up to here
 CALM = 500  # and this long without an underrun takes one away
-URGENT = 3  # a surplus this large is cut at once; a smaller one waits for a pause in the speech
+URGENT = 3  # a surplus this large is left by a stall, and is cut out at once
 
-PAUSE_ENERGY = 0.01  # of the recent peak: a splice 20 dB down is well masked
+TAPS = 16  # of the filter that stretches a block
+
+
+class Stretcher:
+    """Makes a block out of one sample more, or one less. At 48 kHz that bends the pitch by under 4 cents."""
+
+    def __init__(self, block_samples: int, extra: int) -> None:
+        taken = block_samples + extra
+        places = np.arange(block_samples)[:, None] * taken / block_samples
+        nearby = np.floor(places).astype(int) + np.arange(1 - TAPS // 2, 1 + TAPS // 2)
+        weights = np.sinc(nearby - places) * np.cos(np.pi * (nearby - places) / TAPS) ** 2
+        self._weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+        # At both ends the places all but fall on samples, so what lies beyond has next to no weight.
+        self._nearby = nearby.clip(0, taken - 1)
+
+    def stretch(self, samples: np.ndarray) -> np.ndarray:
+        return np.vecdot(samples[self._nearby], self._weights)
 
 
 class Playout:
     """The solver thread calls `push`, and the output's callback calls `pull`. Blocks are all one length.
 
-    Blocks pass unchanged while the level is right. Otherwise one is skipped or repeated, with a crossfade.
+    Blocks pass unchanged while the level is right. Drift is taken up by playing a little faster or slower.
     """
 
     def __init__(self, block_samples: int) -> None:
         self.underruns = 0
-        self.level = 0  # blocks left waiting by the last pull
+        self.splices = 0
+        self.level = 0  # samples left waiting by the last pull
+        self._block_samples = block_samples
         self._blocks: deque[np.ndarray] = deque(maxlen=CAPACITY)
+        self._stretchers = {extra: Stretcher(block_samples, extra) for extra in (-1, 1)}
         self._rise = np.linspace(0, 1, block_samples, dtype=np.float32)
-        self._silence = np.zeros(block_samples, np.float32)
-        self._last = self._silence
+        self._last = self._silence = np.zeros(block_samples, np.float32)
+        self._begun = self._silence[:0]  # the rest of a block, while stretching has them out of step
         self._flowing = False
         self._gap_expected = False
         self._spare = MIN_SPARE
         self._calm = 0
         self._levels: list[int] = []
-        self._surplus = 0
-        self._waited = 0
-        self._peak_energy = 0.0
+        self._surplus_samples = 0  # to gain by stretching, or to lose if it is negative
 
     def push(self, block: np.ndarray) -> None:
         self._gap_expected = False
@@ -50,26 +67,26 @@ class Playout:
             self._last = self._resume()
         elif not self._blocks:
             self._last = self._run_dry()
+        elif (surplus := self._judge_level()) >= URGENT and len(self._blocks) > surplus:
+            self._last = self._splice(surplus)
         else:
-            self._judge_level()
-            self._last = (
-                self._splice() if self._surplus and self._time_to_splice() else self._blocks.popleft()
-            )
-        self.level = len(self._blocks)
+            self._last = self._flow()
+        self.level = len(self._blocks) * self._block_samples + len(self._begun)
         return self._last
 
     def _resume(self) -> np.ndarray:
         if len(self._blocks) <= self._spare:
             return self._silence
+        self.splices += len(self._blocks) > MAX_SPARE + 1 and self.underruns > 0
         while len(self._blocks) > MAX_SPARE + 1:
             self._blocks.popleft()
         self._flowing = True
         self._levels.clear()
-        self._surplus = 0
-        return self._blocks.popleft() * self._rise
+        return self._take(self._block_samples) * self._rise
 
     def _run_dry(self) -> np.ndarray:
         self._flowing = False
+        self._begun, self._surplus_samples = self._silence[:0], 0
         if not self._gap_expected:
             self.underruns += 1
             self._spare = min(self._spare + 1, MAX_SPARE)
@@ -77,10 +94,11 @@ class Playout:
         # Played backwards, the last block starts on the sample where it ended.
         return (self._last * self._rise)[::-1]
 
-    def _judge_level(self) -> None:
+    def _judge_level(self) -> int:
+        """Once in a window, the blocks too many, which `_flow` then works off. In between, 0."""
         self._levels.append(len(self._blocks) - 1)
         if len(self._levels) < WINDOW:
-            return
+            return 0
         self._calm += WINDOW
         if self._calm >= CALM:
             self._spare = max(self._spare - 1, MIN_SPARE)
@@ -88,26 +106,33 @@ class Playout:
         # Shorten only if no block came late, and lengthen only if many did: in between, leave it alone.
         lowest, usual = min(self._levels), sorted(self._levels)[WINDOW // 4]
         self._levels.clear()
-        if not self._surplus:
-            self._waited = 0
-            self._peak_energy = 0.0
-        self._surplus = max(lowest - self._spare, 0) + min(usual - self._spare, 0)
+        surplus = max(lowest - self._spare, 0) + min(usual - self._spare, 0)
+        if surplus and not self._surplus_samples:
+            self._surplus_samples = self._block_samples if surplus > 0 else -self._block_samples
+        return surplus
 
-    def _time_to_splice(self) -> bool:
-        energy = float(self._blocks[0] @ self._blocks[0])
-        self._peak_energy = max(self._peak_energy, energy)
-        self._waited += 1
-        in_pause = energy <= PAUSE_ENERGY * self._peak_energy
-        due = in_pause or self._waited >= WINDOW // 2 or self._surplus >= URGENT
-        return due and len(self._blocks) > self._surplus
+    def _flow(self) -> np.ndarray:
+        if not self._surplus_samples:
+            return self._take(self._block_samples)
+        extra = 1 if self._surplus_samples > 0 else -1
+        if len(self._begun) + len(self._blocks) * self._block_samples < self._block_samples + extra:
+            self._surplus_samples = 0
+            return self._take(self._block_samples)
+        self._surplus_samples -= extra
+        if not self._surplus_samples:  # the levels so far are from before the change
+            self._levels.clear()
+        return self._stretchers[extra].stretch(self._take(self._block_samples + extra))
 
-    def _splice(self) -> np.ndarray:
-        leaving = self._blocks[0]
-        if self._surplus < 0:
-            joining = self._last
-        else:
-            for _ in range(self._surplus + 1):
-                joining = self._blocks.popleft()
-        self._surplus = 0
-        self._levels.clear()
+    def _splice(self, surplus: int) -> np.ndarray:
+        leaving, *_, joining = (self._take(self._block_samples) for _ in range(surplus + 1))
+        self._surplus_samples = 0
+        self.splices += 1
         return leaving + (joining - leaving) * self._rise
+
+    def _take(self, count: int) -> np.ndarray:
+        samples = self._begun
+        while len(samples) < count:
+            block = self._blocks.popleft()
+            samples = np.concatenate([samples, block]) if len(samples) else block
+        self._begun = samples[count:]
+        return samples[:count]

@@ -1,18 +1,9 @@
-"""Devices as PortAudio lists them: on macOS, on Windows, and on Linux with no sound server."""
+"""Loads PortAudio."""
 
 import sys
 from types import ModuleType
-from typing import Any
 
 from voxsieve.app.errors import UserError
-from voxsieve.app.live.devices import Device, Devices, distinct_names, list_devices
-
-# Loopback drivers: a part of the name of the output to play into, and what other programs then choose.
-CABLES = {"BlackHole": "BlackHole", "CABLE Input": "CABLE Output"}
-HOW_TO_GET_A_CABLE = {
-    "darwin": "install BlackHole (brew install blackhole-2ch)",
-    "win32": "install VB-CABLE from https://vb-audio.com/Cable",
-}
 
 
 def load_sounddevice() -> ModuleType:
@@ -20,6 +11,8 @@ def load_sounddevice() -> ModuleType:
         import sounddevice
     except OSError as error:
         raise UserError("PortAudio is missing; install it with: sudo apt install libportaudio2") from error
+    except Exception as error:  # a PortAudioError, whose class the failed import takes with it
+        raise UserError(_not_starting(error)) from error
     return sounddevice
 
 
@@ -28,70 +21,14 @@ def rescanned_sounddevice() -> ModuleType:
     loaded_before = "sounddevice" in sys.modules
     sounddevice = load_sounddevice()
     if loaded_before:
-        sounddevice._terminate()
-        sounddevice._initialize()
+        try:
+            if sounddevice._initialized:
+                sounddevice._terminate()
+            sounddevice._initialize()
+        except sounddevice.PortAudioError as error:
+            raise UserError(_not_starting(error)) from error
     return sounddevice
 
 
-def find_cable(outputs: list[Device]) -> tuple[Device, str]:
-    """The output that feeds a virtual microphone, and that microphone's name."""
-    for feed, microphone in CABLES.items():
-        for device in outputs:
-            if feed in device.name:
-                return device, device.name.replace(feed, microphone)
-    cure = HOW_TO_GET_A_CABLE.get(sys.platform, "start PulseAudio or PipeWire")
-    raise UserError(f"a virtual microphone is not available; {cure}")
-
-
-class PortAudioSystem:
-    """One thread uses it. `PulseSystem` has the same methods."""
-
-    def __init__(self) -> None:
-        self._sounddevice = rescanned_sounddevice()
-        hosts = self._sounddevice.query_hostapis()
-        # Windows lists each device under several interfaces. WASAPI has whole names and short delays.
-        wasapi = [host for host in hosts if "WASAPI" in host["name"]]
-        host = wasapi[0] if wasapi else hosts[self._sounddevice.default.hostapi]
-        self._extra = self._sounddevice.WasapiSettings(auto_convert=True) if wasapi else None
-        self._devices = Devices(self._list(host, "input"), self._list(host, "output"))
-
-    def _list(self, host: dict[str, Any], kind: str) -> list[Device]:
-        found = [self._sounddevice.query_devices(index) for index in host["devices"]]
-        found = [info for info in found if info[f"max_{kind}_channels"]]
-        return [
-            Device(
-                name,
-                round(info["default_samplerate"]),
-                info[f"max_{kind}_channels"],
-                is_default=info["index"] == host[f"default_{kind}_device"],
-                address=info["index"],
-            )
-            for name, info in zip(distinct_names([info["name"] for info in found]), found, strict=True)
-        ]
-
-    def devices(self) -> Devices:
-        return self._devices
-
-    def should_renew(self, little_to_lose: bool) -> bool:
-        """Whether to close every stream and make a new system, in the hope of finding a missing device."""
-        return little_to_lose or not _names(list_devices()) <= _names(self._devices)
-
-    def aim(self, device: Device) -> dict[str, Any]:
-        """The arguments that make the next stream open on this device."""
-        return {"device": device.address, "extra_settings": self._extra}
-
-    def still_on(self, device: Device) -> bool:
-        return True
-
-    def provide_virtual_mic(self) -> tuple[Device, str]:
-        return find_cable(self._devices.outputs)
-
-    def withdraw_virtual_mic(self) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
-
-
-def _names(devices: Devices) -> set[str]:
-    return {device.name for device in devices.inputs + devices.outputs}
+def _not_starting(error: Exception) -> str:
+    return f"PortAudio does not start ({error}); start the sound server, or plug in a sound card"

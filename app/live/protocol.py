@@ -23,6 +23,9 @@ class Orders:
     settings: Settings = field(default_factory=Settings)
     dictionary: Dictionary | None = None
     listen: Listen = Listen.ENHANCED
+    muted: bool = False
+    bypassed: bool = False
+    recalls: int = 0  # rises with each order to move the strays back
     paused: bool = False
     position: float = 0.0
     span: tuple[float, float] | None = None
@@ -31,12 +34,18 @@ class Orders:
 
 
 class Report(NamedTuple):
-    """What the child sends many times a second. Its dropouts count from its own start."""
+    """What the child sends many times a second. Its dropouts and splices count from its own start."""
 
     serial: int  # of the last order carried out
     health: Health
     snapshot: Snapshot
     resume: dict[str, Any]  # the orders that would let a new child carry on from here
+
+
+def pack(changes: dict[str, Any]) -> tuple[dict[str, bool], bytes]:
+    """The switches, which are obeyed at once, and all the changes in a pickle that may need slow imports."""
+    switches: dict[str, bool] = {name: changes[name] for name in ("muted", "bypassed") if name in changes}
+    return switches, pickle.dumps(changes, pickle.HIGHEST_PROTOCOL)
 
 
 def send(pipe: IO[bytes], message: object) -> None:

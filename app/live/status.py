@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from contextlib import suppress
 from typing import Self
 
 from voxsieve.app.errors import UserError, printable
@@ -21,6 +22,7 @@ def status_text(health: Health) -> str:
         f"delay {health.delay_ms:.0f} ms",
         f"load {health.load:.0%}",
         f"dropouts {health.dropouts}",
+        f"splices {health.splices}",
     ]
     return "  ".join(parts)
 
@@ -45,20 +47,20 @@ class Console:
         if message != self._said:
             self._said = message
             self.clear()
-            print(f"voxsieve: {printable(message)}", file=sys.stderr, flush=True)
+            _write(f"voxsieve: {printable(message)}\n")
 
     def show(self, status: str) -> None:
         if sys.stderr.isatty():
             status = status[: shutil.get_terminal_size().columns - 1]
-            print(f"\r{status:{self._drawn or 1}}", end="", file=sys.stderr, flush=True)
+            _write(f"\r{status:{self._drawn or 1}}")
             self._drawn = len(status)
         elif time.monotonic() >= self._log_at:
             self._log_at = time.monotonic() + LOG_SECONDS
-            print(status, file=sys.stderr, flush=True)
+            _write(f"{status}\n")
 
     def clear(self) -> None:
         if self._drawn:
-            print(f"\r{'':{self._drawn + 2}}\r", end="", file=sys.stderr, flush=True)  # and the echoed ^C
+            _write(f"\r{'':{self._drawn + 2}}\r")  # and the echoed ^C
             self._drawn = 0
 
     def __enter__(self) -> Self:
@@ -66,6 +68,11 @@ class Console:
 
     def __exit__(self, *_: object) -> None:
         self.clear()
+
+
+def _write(text: str) -> None:
+    with suppress(OSError):  # the terminal was closed, which must not stand in the way of a tidy end
+        print(text, end="", file=sys.stderr, flush=True)
 
 
 def await_start(engine: Engine) -> Health:

@@ -1,7 +1,9 @@
 """PortAudio streams. Input and output are separate ones, so that they may be any two devices."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,18 +13,58 @@ from voxsieve.app.live.howl import HowlGuard
 from voxsieve.app.live.playout import Playout
 from voxsieve.app.live.portaudio import load_sounddevice
 
+if TYPE_CHECKING:
+    from voxsieve.app.live.pulse.sentry import Sentry
+
 BUFFER_SECONDS = 0.02  # two blocks, the least that plays without gaps
 # Checks come five times a second. They are counted, not timed, so that a suspended process loses no stream.
 STALL_CHECKS = 5  # in a row with no callback
 WAKING_CHECKS = 15  # more before the first, for Bluetooth
 
 
+class Aim(NamedTuple):
+    """How to open a stream on one device."""
+
+    arguments: dict[str, Any]  # for sounddevice
+    sentry: Sentry | None = None  # where a server may move the stream
+
+
+class Outlet(Protocol):
+    """Where a pipeline's sound goes. The solver thread calls `play` and `rest`."""
+
+    device: Device
+
+    @property
+    def latency(self) -> float:
+        """In seconds, with what is queued."""
+
+    @property
+    def dropouts(self) -> int: ...
+
+    @property
+    def splices(self) -> int: ...
+
+    @property
+    def howling(self) -> bool: ...
+
+    def play(self, sound: np.ndarray, heard: np.ndarray) -> None:
+        """One block, and what the microphone heard meanwhile."""
+
+    def rest(self) -> None:
+        """A block's time passes with nothing to play."""
+
+    def check(self) -> str:
+        """Why it must be opened anew, or ""."""
+
+    def close(self) -> None: ...
+
+
 class Stream:
     """One thread opens, checks and closes it. PortAudio's own thread runs `_exchange`."""
 
-    def __init__(self, kind: str, device: Device, aim: dict[str, Any], samplerate: int, block_samples: int):
+    def __init__(self, kind: str, device: Device, aim: Aim, samplerate: int, block_samples: int):
         self.device = device
-        self.name = device.name
+        self._sentry = aim.sentry
         self._glitches = 0
         self._finished = False
         self._idle_checks = -WAKING_CHECKS
@@ -36,7 +78,7 @@ class Stream:
                 latency=BUFFER_SECONDS,
                 callback=self._callback,
                 finished_callback=lambda: setattr(self, "_finished", True),
-                **aim,
+                **aim.arguments,
             )
             try:
                 self._stream.start()
@@ -48,17 +90,26 @@ class Stream:
                 f'"{device.name}" does not open at {samplerate} Hz ({error.args[0]}); '
                 "close other programs that use it, or choose another device"
             ) from error
-        self.latency: float = self._stream.latency
+        self._buffer_seconds: float = self._stream.latency
 
-    def check_alive(self) -> bool:
+    @property
+    def latency(self) -> float:
+        return self._buffer_seconds
+
+    def check(self) -> str:
+        """Why it must be opened anew, or ""."""
         self._idle_checks += 1
-        return not self._finished and self._idle_checks <= STALL_CHECKS
+        if self._finished or self._idle_checks > STALL_CHECKS:
+            return f'"{self.device.name}" has stopped working; plug it in again'
+        return self._sentry.fault if self._sentry else ""
 
     @property
     def dropouts(self) -> int:
         return self._glitches
 
     def close(self) -> None:
+        if self._sentry:
+            self._sentry.close()
         self._stream.close()
 
     def _callback(self, block: np.ndarray, frames: int, when: object, glitch: object) -> None:
@@ -74,7 +125,7 @@ class Microphone(Stream):
     """Hands each block to `deliver`, in mono. Its callback is the capture thread."""
 
     def __init__(
-        self, device: Device, aim: dict[str, Any], block_samples: int, deliver: Callable[[np.ndarray], None]
+        self, device: Device, aim: Aim, block_samples: int, deliver: Callable[[np.ndarray], None]
     ) -> None:
         self._deliver = deliver
         channels = min(device.channels, 2)
@@ -86,25 +137,37 @@ class Microphone(Stream):
 
 
 class Output(Stream):
-    """Plays the mono blocks that the solver thread gives to `play`. The system converts their rate."""
+    """An `Outlet` on a device. The system converts the rate."""
 
     def __init__(
-        self, device: Device, aim: dict[str, Any], samplerate: int, block_samples: int, *, guarded: bool
+        self, device: Device, aim: Aim, samplerate: int, block_samples: int, *, guarded: bool
     ) -> None:
-        self.playout = Playout(block_samples)
+        self._playout = Playout(block_samples)
+        self._samplerate = samplerate
         self._guard = HowlGuard(samplerate, block_samples) if guarded else None
         super().__init__("OutputStream", device, aim, samplerate, block_samples)
 
     @property
-    def muted(self) -> bool:
+    def latency(self) -> float:
+        return self._buffer_seconds + self._playout.level / self._samplerate
+
+    @property
+    def splices(self) -> int:
+        return self._playout.splices
+
+    @property
+    def howling(self) -> bool:
         return self._guard is not None and self._guard.muted
 
     @property
     def dropouts(self) -> int:
-        return self._glitches + self.playout.underruns
+        return self._glitches + self._playout.underruns
 
     def play(self, sound: np.ndarray, heard: np.ndarray) -> None:
-        self.playout.push(self._guard.filter(sound, heard) if self._guard else sound)
+        self._playout.push(self._guard.filter(sound, heard) if self._guard else sound)
+
+    def rest(self) -> None:
+        self._playout.expect_gap()
 
     def _exchange(self, block: np.ndarray) -> None:
-        block.T[:] = self.playout.pull()
+        block.T[:] = self._playout.pull()

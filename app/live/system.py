@@ -1,26 +1,56 @@
 """Finds this computer's sound system. Run as a program, it writes the pickled devices for `list_devices`."""
 
-from __future__ import annotations
-
 import pickle
 import sys
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Protocol
 
 from voxsieve.app.errors import UserError
-from voxsieve.app.live.devices import Devices
-from voxsieve.app.live.portaudio import PortAudioSystem
+from voxsieve.app.live.devices import Device, Devices
+from voxsieve.app.live.model import Audience
+from voxsieve.app.live.portaudio_system import PortAudioSystem
+from voxsieve.app.live.streams import Aim, Outlet
 
-if TYPE_CHECKING:
-    from voxsieve.app.live.pulse import PulseSystem
+
+class SoundSystem(Protocol):
+    """A sound server, or PortAudio alone. One thread uses it."""
+
+    name: str
+    has_server: bool
+
+    def devices(self) -> Devices: ...
+
+    def should_renew(self, little_to_lose: bool) -> bool:
+        """Whether to close every stream and make a new system, in the hope of finding a missing device."""
+
+    def aim(self, device: Device, role: str) -> AbstractContextManager[Aim]:
+        """Open a stream inside this. `role` is "microphone" for an input, and names it in mixers."""
+
+    def provide_virtual_mic(self) -> tuple[Device, str]:
+        """What to give to `open_feed`, and the name that other programs see."""
+
+    def open_feed(self, device: Device, samplerate: int, block_samples: int) -> Outlet: ...
+
+    def audience(self) -> Audience:
+        """As of the last call of `devices`."""
+
+    def recall_strays(self) -> None: ...
+
+    def release_virtual_mic(self) -> None:
+        """It goes as soon as nothing listens to it, and is silent until then."""
+
+    def close(self) -> None: ...
 
 
-def connect(needs_server: bool = False) -> PulseSystem | PortAudioSystem:
+def connect(needs_server: bool = False) -> SoundSystem:
     """The sound server if there is one, and else PortAudio's own devices.
 
     Say `needs_server` once one has been seen: taking the sound card while it restarts would lock it out.
     """
     try:
-        from voxsieve.app.live.pulse import NoServer, PulseSystem
+        from voxsieve.app.live.pulse.server import NoServer
+        from voxsieve.app.live.pulse.system import PulseSystem
     except (ImportError, OSError):  # not Linux, or no libpulse
         return PortAudioSystem()
     try:
@@ -33,7 +63,8 @@ def connect(needs_server: bool = False) -> PulseSystem | PortAudioSystem:
 
 def _answer() -> Devices | UserError:
     try:
-        return connect().devices()
+        system = connect()
+        return replace(system.devices(), system=system.name)
     except UserError as error:
         return UserError(str(error))
 

@@ -1,84 +1,67 @@
 """Keeps the devices connected as the route asks, whatever comes and goes. It lives in the child process."""
 
-from __future__ import annotations
-
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from voxsieve.app.errors import UserError, blaming
+from voxsieve.app.errors import UserError
+from voxsieve.app.live.connection import Connection
 from voxsieve.app.live.devices import Device, Devices, find_device
-from voxsieve.app.live.model import Route, State
-from voxsieve.app.live.pipeline import Pipeline
-from voxsieve.app.live.player import Player
-from voxsieve.app.live.portaudio import PortAudioSystem
+from voxsieve.app.live.file_loop import FileLoop
+from voxsieve.app.live.model import Audience, Route, State, Switches
+from voxsieve.app.live.patchbay import Patchbay
 from voxsieve.app.live.protocol import Orders
-from voxsieve.app.live.streams import Microphone, Output, Stream
-from voxsieve.app.live.system import connect
-from voxsieve.app.live.watchdog import QUICK_SECONDS, Watchdog
+from voxsieve.app.live.streams import Microphone, Outlet, Output
+from voxsieve.app.live.system import SoundSystem
+from voxsieve.app.live.watchdog import Watchdog
 from voxsieve.dsp import Dictionary
-
-if TYPE_CHECKING:
-    from voxsieve.app.live.pulse import PulseSystem
-
-RENEW_SECONDS = 2.0  # between looks for a missing device, where looking is costly
 
 
 class Wiring:
     """The control thread calls the methods. The reporting thread only reads the public attributes."""
 
-    def __init__(self) -> None:
+    def __init__(self, switches: Switches) -> None:
         self.orders = Orders()
         self.state, self.problem = State.STARTING, ""
-        self.source: Microphone | Player | None = None
-        self.pipeline: Pipeline | None = None
-        self.virtual_mic = ""
+        self.virtual_mic, self.audience = "", Audience()
         self.watchdog = Watchdog()
-        self._system: PulseSystem | PortAudioSystem | None = None
-        self._devices = Devices([], [])
+        self.patchbay = Patchbay(self.watchdog, switches)
+        self.connection = Connection(self.patchbay, self.watchdog, self._announce)
         self._problems: list[str] = []
-        self._past_dropouts = 0
-        self._renew_at = 0.0
-        self._lost_a_stream = False
-
-    @property
-    def dropouts(self) -> int:
-        past, pipeline = self._past_dropouts, self.pipeline
-        parts = [self.source, pipeline, *pipeline.outputs.values()] if pipeline else []
-        return past + sum(part.dropouts for part in parts if part)
 
     def obey(self, changes: dict[str, Any]) -> None:
+        patchbay = self.patchbay
         if "route" in changes:
-            self.state, self.problem = State.STARTING, ""
-            self._renew_at = 0.0
-            if self.pipeline and (speakers := self.pipeline.outputs["speakers"]) and speakers.muted:
-                self._close_output("speakers")
-            route = changes["route"]
-            if isinstance(self.source, Player) and not (route and route.source == self.source.path):
-                self._close_source()
+            self._leave_for(changes["route"])
         self.orders = replace(self.orders, **changes)
-        if "position" in changes and isinstance(self.source, Player):
-            self.source.seek(self.orders.position)
-        self._steer()
-        if "dictionary" in changes and self.pipeline:
-            dictionary = self.orders.dictionary
+        self.connection.needs_server |= self.orders.needs_server
+        if "position" in changes and isinstance(patchbay.source, FileLoop):
+            patchbay.source.seek(self.orders.position)
+        if "recalls" in changes and self.connection.system:
+            with self.watchdog.watching():
+                self.connection.system.recall_strays()
+        patchbay.steer(self.orders)
+        if "dictionary" in changes and patchbay.pipeline:
+            dictionary = Dictionary.default() if changes["dictionary"] is None else changes["dictionary"]
             try:
-                self.pipeline.enhancer.dictionary = Dictionary.default() if dictionary is None else dictionary
+                patchbay.pipeline.enhancer.dictionary = dictionary
             except ValueError:  # it has other Mel bands, and needs a pipeline of its own
-                if isinstance(self.source, Player):
-                    self.orders = replace(self.orders, position=self.source.position)
-                self._close_source()
+                if isinstance(patchbay.source, FileLoop):
+                    self.orders = replace(self.orders, position=patchbay.source.position)
+                patchbay.close_source()
 
-    def _steer(self) -> None:
-        orders = self.orders
-        if self.pipeline:
-            self.pipeline.settings, self.pipeline.listen = orders.settings, orders.listen
-            self.pipeline.preview = orders.preview if isinstance(self.source, Player) else None
-        if isinstance(self.source, Player):
-            self.source.paused, self.source.span = orders.paused, orders.span
+    def _leave_for(self, route: Route | None) -> None:
+        """Close at once what the new route has no use for, without a word to the sound system."""
+        self.state, self.problem = State.STARTING, ""
+        self.connection.hurry()
+        source, before = self.patchbay.source, self.orders.route
+        if not (route and before and route.private == before.private and _may_keep(source, route)):
+            self.patchbay.close_source()
+        elif (speakers := self.patchbay.outputs.get("speakers")) and speakers.howling:
+            self.patchbay.close_output("speakers")
 
     def tend(self) -> None:
         """Close what is dead or no longer wanted, and open what is missing."""
@@ -86,25 +69,26 @@ class Wiring:
         if route is None:
             self.close()
             self.state, self.problem = State.STOPPED, ""
-        elif self.state is not State.FAILED:
-            self._tend(route)
-
-    def _tend(self, route: Route) -> None:
+            return
         self._problems = []
-        if isinstance(route.source, Path):
-            try:
-                self._tend_file(route.source)
-            except UserError as error:
-                self.close()
-                self.problem, self.state = str(error), State.FAILED
-                return
-        if self._system or isinstance(route.source, str) or route.output is not None or route.virtual_mic:
+        if isinstance(route.source, Path) and self.state is not State.FAILED:
+            self._tend_file(route.source)
+        failed = self.state is State.FAILED  # the virtual microphone outlasts that
+        uses_devices = isinstance(route.source, str) or route.output is not None or route.virtual_mic
+        if uses_devices or self.connection.system:
             with self._noting():
                 self._tend_devices(route)
-        # A file is worth watching even with no sound card to hear it on.
-        undemanding = isinstance(route.source, Path) and not (route.output or route.virtual_mic)
-        self.problem = self._problems[0] if self._problems else ""
-        self.state = State.WAITING if self._problems and not undemanding else State.RUNNING
+        if not failed:
+            # A file is worth watching even with no sound card to hear it on.
+            feeds_a_call = route.virtual_mic and not route.private
+            undemanding = isinstance(route.source, Path) and not (route.output or feeds_a_call)
+            self.problem = self._problems[0] if self._problems else ""
+            self.state = State.WAITING if self._problems and not undemanding else State.RUNNING
+
+    def close(self) -> None:
+        self.patchbay.close_source()
+        self.connection.close()
+        self.virtual_mic, self.audience = "", Audience()
 
     @contextmanager
     def _noting(self) -> Iterator[None]:
@@ -114,28 +98,44 @@ class Wiring:
         except UserError as error:
             self._problems.append(str(error))
 
+    def _announce(self, problem: str) -> None:
+        """Say it now, as the closing of a broken stream may hang."""
+        if self.state is not State.FAILED:
+            self.problem, self.state = problem, State.WAITING
+
+    def _tend_file(self, path: Path) -> None:
+        try:
+            if not isinstance(source := self.patchbay.source, FileLoop):
+                self.patchbay.open_file(path, self.orders)
+            elif source.error:
+                raise source.error
+        except UserError as error:
+            self.patchbay.close_source()
+            self.problem, self.state = str(error), State.FAILED
+
     def _tend_devices(self, route: Route) -> None:
-        system = self._look()
-        feed = speakers = microphone = None
-        if route.virtual_mic:
-            with self._noting(), self.watchdog.watching():
-                feed, self.virtual_mic = system.provide_virtual_mic()
+        try:
+            if self.problem and self.state is not State.FAILED:
+                self.connection.search()
+            system, devices = self.connection.look()
+        finally:
+            if not self.connection.system:
+                self.virtual_mic, self.audience = "", Audience()
+        feed = self._tend_virtual_mic(system, route.virtual_mic)
+        speakers = microphone = None
         if isinstance(route.source, str):
             with self._noting():
-                microphone = self._find_microphone(route.source)
+                microphone = self._find_microphone(devices, route.source)
             with self._noting():
                 self._tend_microphone(system, microphone)
         if route.output is not None:
             with self._noting():
-                speakers = self._find_speakers(route.output, microphone)
-        for role, device in [("virtual mic", feed), ("speakers", speakers)]:
-            with self._noting():
-                self._tend_output(system, role, device)
-        if feed is None:
-            self.virtual_mic = ""
+                speakers = _find_speakers(devices, route.output, microphone, feed)
+        self._tend_output("call", None if route.private else feed, system.open_feed)
+        self._tend_output("speakers", speakers, partial(_open_speakers, system, microphone is not None))
         if not route.virtual_mic:
             with self.watchdog.watching():
-                system.withdraw_virtual_mic()
+                system.release_virtual_mic()
         # From now on the whole name counts, so that a part of it cannot come to mean another device.
         if route.source and microphone:
             route = replace(route, source=microphone.name)
@@ -143,132 +143,62 @@ class Wiring:
             route = replace(route, output=speakers.name)
         self.orders = replace(self.orders, route=route)
 
-    def _look(self) -> PulseSystem | PortAudioSystem:
-        """The sound system, with `_devices` brought up to date."""
-        if self._system and self.problem and time.monotonic() > self._renew_at:
-            if self._system.should_renew(self._lost_a_stream or not self._streams()):
-                self._close_system()
-            self._renew_at, self._lost_a_stream = time.monotonic() + RENEW_SECONDS, False
-        try:
-            if self._system is None:
-                with self.watchdog.watching():
-                    self._system = connect(self.orders.needs_server)
-                self.orders = replace(self.orders, needs_server=not isinstance(self._system, PortAudioSystem))
-            with self.watchdog.watching(QUICK_SECONDS):
-                self._devices = self._system.devices()
-        except UserError as error:
-            if self._system:
-                self._announce(str(error))
-                self._close_system()
-            raise
-        return self._system
+    def _tend_virtual_mic(self, system: SoundSystem, wanted: bool) -> Device | None:
+        feed, name = None, ""
+        if wanted:
+            with self._noting(), self.watchdog.watching():
+                feed, name = system.provide_virtual_mic()
+        self.virtual_mic, self.audience = name, system.audience() if feed else Audience()
+        return feed
 
-    def _find_microphone(self, name: str) -> Device:
-        device = find_device(self._devices.inputs, name, "microphone")
+    def _find_microphone(self, devices: Devices, name: str) -> Device:
+        device = find_device(devices.inputs, name, "microphone")
         if device.name == self.virtual_mic:
             raise UserError(f'"{device.name}" is the virtual microphone itself; choose a real one')
         return device
 
-    def _find_speakers(self, name: str, microphone: Device | None) -> Device:
-        device = find_device(self._devices.outputs, name, "output")
-        if microphone and microphone.monitors == device.address:
-            raise UserError(f'"{microphone.name}" would hear its own output; choose another output')
-        return device
+    def _tend_microphone(self, system: SoundSystem, device: Device | None) -> None:
+        patchbay = self.patchbay
+        if isinstance(patchbay.source, Microphone) and not self._serves(patchbay.source, device):
+            patchbay.close_source()
+        if device and not patchbay.source:
+            patchbay.open_microphone(system, device, self.orders)
 
-    def _tend_file(self, path: Path) -> None:
-        if isinstance(self.source, Player):
-            if self.source.error:
-                raise self.source.error
-            return
-        self._close_source()
-        self.source = player = Player(path)
-        with blaming(path):
-            self.pipeline = self._new_pipeline(player.samplerate)
-        player.seek(self.orders.position)
-        self._steer()
-        player.start(self.pipeline.hop_samples, self.pipeline.feed, self.pipeline.gap)
+    def _tend_output(
+        self, role: str, device: Device | None, opener: Callable[[Device, int, int], Outlet]
+    ) -> None:
+        patchbay = self.patchbay
+        if (output := patchbay.outputs.get(role)) and not self._serves(output, device):
+            patchbay.close_output(role)
+        if device and role not in patchbay.outputs:
+            with self._noting():
+                patchbay.open_output(role, partial(opener, device))
 
-    def _tend_microphone(self, system: PulseSystem | PortAudioSystem, device: Device | None) -> None:
-        if isinstance(self.source, Microphone) and not self._serves(system, self.source, device):
-            self._close_source()
-        if device and not self.source:
-            with blaming(device.name):
-                self.pipeline = pipeline = self._new_pipeline(device.samplerate)
-            self._steer()
-            try:
-                with self.watchdog.watching():
-                    self.source = Microphone(device, system.aim(device), pipeline.hop_samples, pipeline.feed)
-            except UserError:
-                self._close_source()
-                raise
+    def _serves(self, stream: Microphone | Outlet, device: Device | None) -> bool:
+        fault = stream.check()
+        if fault and (stream.device == device or device is None):  # else it was to go elsewhere anyway
+            self.connection.lost_a_stream = True
+            self.patchbay.past_dropouts += 1
+            self._problems.append(fault)
+            self._announce(self._problems[0])
+        return stream.device == device and not fault
 
-    def _new_pipeline(self, samplerate: int) -> Pipeline:
-        return Pipeline(samplerate, self.orders.dictionary, self.orders.settings, self.orders.detail)
 
-    def _tend_output(self, system: PulseSystem | PortAudioSystem, role: str, device: Device | None) -> None:
-        if not (pipeline := self.pipeline):
-            return
-        if (output := pipeline.outputs[role]) and not self._serves(system, output, device):
-            self._close_output(role)
-        if device and not pipeline.outputs[role]:
-            guarded = role == "speakers" and isinstance(self.source, Microphone)
-            with self.watchdog.watching():
-                pipeline.outputs[role] = Output(
-                    device, system.aim(device), pipeline.samplerate, pipeline.hop_samples, guarded=guarded
-                )
+def _may_keep(source: Microphone | FileLoop | None, route: Route) -> bool:
+    if isinstance(source, FileLoop):
+        return route.source == source.path
+    return isinstance(route.source, str)
 
-    def _serves(self, system: PulseSystem | PortAudioSystem, stream: Stream, device: Device | None) -> bool:
-        if not stream.check_alive():
-            self._lost_a_stream = True
-            fault = f'"{stream.name}" has stopped working; plug it in again'
-        elif stream.device != device:
-            return False
-        elif not system.still_on(stream.device):
-            fault = f'voxsieve was moved off "{stream.name}" and goes back; choose devices in voxsieve itself'
-        else:
-            return True
-        self._past_dropouts += 1
-        self._problems.append(fault)
-        self._announce(self._problems[0])
-        return False
 
-    def _announce(self, problem: str) -> None:
-        """Say it now, as the closing of a broken stream may hang."""
-        self.problem, self.state = problem, State.WAITING
+def _find_speakers(devices: Devices, name: str, microphone: Device | None, feed: Device | None) -> Device:
+    device = find_device(devices.outputs, name, "output")
+    if microphone and microphone.monitors == device.address:
+        raise UserError(f'"{microphone.name}" would hear its own output; choose another output')
+    if device == feed:
+        raise UserError(f'a call would hear all that "{device.name}" plays; choose another output')
+    return device
 
-    def _streams(self) -> list[Stream]:
-        parts = [self.source, *self.pipeline.outputs.values()] if self.pipeline else []
-        return [part for part in parts if isinstance(part, Stream)]
 
-    def _close_output(self, role: str) -> None:
-        if self.pipeline and (output := self.pipeline.outputs[role]):
-            self.pipeline.outputs[role] = None
-            self._past_dropouts += output.dropouts
-            with self.watchdog.watching():
-                output.close()
-
-    def _close_outputs(self) -> None:
-        for role in self.pipeline.outputs if self.pipeline else ():
-            self._close_output(role)
-
-    def _close_source(self) -> None:
-        self._close_outputs()
-        source, pipeline = self.source, self.pipeline
-        self.source = self.pipeline = None
-        for part in filter(None, (source, pipeline)):
-            self._past_dropouts += part.dropouts
-            with self.watchdog.watching():
-                part.close()
-
-    def _close_system(self) -> None:
-        self._close_outputs()
-        if isinstance(self.source, Microphone):
-            self._close_source()
-        system, self._system, self.virtual_mic = self._system, None, ""
-        if system:
-            with self.watchdog.watching():
-                system.close()
-
-    def close(self) -> None:
-        self._close_source()
-        self._close_system()
+def _open_speakers(system: SoundSystem, guarded: bool, device: Device, samplerate: int, block: int) -> Output:
+    with system.aim(device, "playback") as aim:
+        return Output(device, aim, samplerate, block, guarded=guarded)

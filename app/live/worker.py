@@ -6,6 +6,7 @@ and report never touch a device, so they can always say so, and always end the p
 
 from __future__ import annotations
 
+import faulthandler
 import gc
 import os
 import pickle
@@ -13,11 +14,13 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from voxsieve.app.live.model import Health, State
+from voxsieve.app.live.devices import NO_ANSWER
+from voxsieve.app.live.model import Health, State, Switches
 from voxsieve.app.live.protocol import Report, send
 
 if TYPE_CHECKING:
@@ -38,6 +41,10 @@ class Worker:
         # Keep the pipe for reports alone: C libraries print.
         self._reports = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
+        # On Windows, a thread that reads standard input stalls the loading of every DLL.
+        self._orders = os.fdopen(os.dup(0), "rb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        self._switches = Switches()
         self._sending = threading.Lock()
         self._inbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._wiring: Wiring | None = None
@@ -65,7 +72,7 @@ class Worker:
             with suppress(PermissionError):  # granted where users may run audio software ahead of the rest
                 os.setpriority(os.PRIO_PROCESS, 0, NICENESS)
         self._report: Callable[[Wiring], Report] = report
-        self._wiring = Wiring()
+        self._wiring = Wiring(self._switches)
         return self._wiring
 
     def _serve(self, wiring: Wiring) -> None:
@@ -86,10 +93,11 @@ class Worker:
         wiring.close()
 
     def _listen(self) -> NoReturn:
-        # Each order is pickled twice, so that the imports it may need are left to the main thread.
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
-                self._inbox.put(pickle.load(sys.stdin.buffer))
+                switches, order = pickle.load(self._orders)
+                vars(self._switches).update(switches)  # here, as mute must not wait for a device that hangs
+                self._inbox.put(order)
         if self._wiring:
             self._inbox.put(None)
             time.sleep(GOODBYE_SECONDS)
@@ -101,6 +109,7 @@ class Worker:
             if wiring is None:
                 self._send(Health(State.STARTING, compiling=self._compiling))
             elif wiring.watchdog.hopeless:
+                print(NO_ANSWER, file=sys.stderr, flush=True)
                 os._exit(1)
             else:
                 self._send(self._report(wiring))
@@ -111,7 +120,8 @@ class Worker:
             send(self._reports, report)
 
     def _crash(self, error: BaseException | None) -> NoReturn:
-        self._send(Health(State.WAITING, f"the sound engine failed ({error!r}); please report this"))
+        traceback.print_exception(error)  # the parent logs it, and shows the last line
+        sys.stderr.flush()
         os._exit(1)
 
 
@@ -119,4 +129,5 @@ if __name__ == "__main__":
     # A terminal signals the parent too, and the parent then closes our input.
     for name in {"SIGINT", "SIGTERM", "SIGHUP"} & set(dir(signal)):
         signal.signal(getattr(signal, name), signal.SIG_IGN)
+    faulthandler.enable()
     Worker().run()

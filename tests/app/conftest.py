@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+import tempfile
 from typing import NamedTuple
 
 import pytest
@@ -42,6 +43,15 @@ class Command:
         assert outcome.status != 0
         assert outcome.err.count("\n") == 1, outcome.err
         return outcome.err
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_session():
+    """No test reaches the voxsieve, or writes in the log, of whoever runs it."""
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_RUNTIME_DIR", folder)
+        patch.setenv("XDG_STATE_HOME", folder)
+        yield
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ from PyQt6.QtCore import Qt
 from rig import SAMPLERATE, Rig
 
 from voxsieve.app.gui.teach_panel import LESSONS
-from voxsieve.app.live.model import State
 from voxsieve.app.samples import list_samples, load_sample
 from voxsieve.dsp import Kind
 
@@ -79,9 +78,33 @@ def test_the_controls_change_what_the_speakers_and_the_virtual_microphone_carry(
     carries(user.engine.health().virtual_mic, -45, -10)
     carries("phones.monitor", -np.inf, -100)
 
-    user.click("Demo")  # which a call must not hear
-    user.wait_until(lambda: (health := user.engine.health()).state is State.RUNNING and health.duration)
-    assert not user.engine.health().virtual_mic
+
+def test_a_call_gets_silence_while_the_microphone_is_off_or_a_file_plays(user, play, carries, sound_system):
+    play(NOISE_RMS * sounds.noise(10 * SAMPLERATE))
+    switch_microphone_on(user)
+    user.press(Key.Key_Space, on="Virtual microphone")
+    user.wait_for_notice("Other programs can choose")
+    with sound_system.listen("voxsieve", "call") as call:
+        for control in ("Microphone", "Demo"):
+            user.wait_until(lambda: call.wait(0.1).any())
+            user.click(control)
+            user.wait_until(lambda: not call.wait(0.3).any())
+            assert not call.wait(1).any()
+            assert sound_system.streams("source-outputs")["call"][1] == "voxsieve"
+            user.click("Microphone")
+
+
+def test_a_call_that_the_system_moves_is_told_of_and_moved_back_by_one_click(user, sound_system):
+    switch_microphone_on(user)
+    user.press(Key.Key_Space, on="Virtual microphone")
+    user.wait_for_notice("Other programs can choose")
+    with sound_system.listen("voxsieve", "<b>call</b>"):
+        user.wait_until(lambda: user.engine.health().listeners)
+        sound_system.set_default("source", "voxsieve")
+        sound_system.set_default("source", "mic.source")
+        user.click("Move it back")
+        user.wait_until(lambda: not user.find("Move it back").isVisible())
+        assert sound_system.streams("source-outputs")["<b>call</b>"][1] == "voxsieve"
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 
 from voxsieve.app.cli import main
 from voxsieve.app.files.reader import AudioReader
-from voxsieve.app.gui.jobs import Job
 from voxsieve.app.gui.overview import read_outline
+from voxsieve.app.gui.tasks import Task
 from voxsieve.app.presets import Preset, save_preset
 from voxsieve.app.samples import list_samples, load_sample
 from voxsieve.dsp import Dictionary, Kind, enhance
@@ -92,7 +92,7 @@ def test_the_outline_of_a_long_file_reads_only_a_small_part_of_it(tmp_path, monk
             file.write(np.full(1800 * 8_000, level, np.float32))
     counts, read = [], AudioReader.read
     monkeypatch.setattr(AudioReader, "read", lambda self, frames: counts.append(frames) or read(self, frames))
-    assert read_outline(path, Job())[[0, 490, 510, -1]] == pytest.approx([0.5, 0.5, 1, 1])
+    assert read_outline(path, Task())[[0, 490, 510, -1]] == pytest.approx([0.5, 0.5, 1, 1])
     assert sum(counts) < 3600 * 8_000 / 3
 
 

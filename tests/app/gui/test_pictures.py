@@ -4,7 +4,7 @@ from PyQt6.QtGui import QColor
 
 from voxsieve.app.colours import KIND_COLOURS
 from voxsieve.app.gui import theme
-from voxsieve.app.gui.columns import ATOM_ROWS, SPECTRUM_ROWS, Analyser, AtomPooler
+from voxsieve.app.gui.columns import ATOM_ROWS, SPECTRUM_ROWS, AtomPooler, ColumnMaker
 from voxsieve.app.gui.lanes import COLUMNS, Lane
 from voxsieve.dsp import Kind
 
@@ -16,11 +16,11 @@ def brightness(pixels):
 @pytest.mark.parametrize("samplerate", [8_000, 16_000, 22_050, 44_100, 48_000, 192_000])
 def test_a_tone_shows_at_its_frequency_and_level(samplerate):
     hop = round(samplerate / 100)
-    analyser = Analyser(samplerate, hop)
+    maker = ColumnMaker(samplerate, hop)
     tone = 0.1 * np.sin(2 * np.pi * 2000 * np.arange(10 * hop) / samplerate, dtype=np.float32)
-    spectra_db, peaks = analyser.push(tone, np.zeros_like(tone))
+    spectra_db, peaks = maker.push(tone, np.zeros_like(tone))
     original, enhanced, removed = spectra_db[..., -1]
-    assert original.argmax() == pytest.approx(analyser.height_of(2000) * SPECTRUM_ROWS, abs=1.5)
+    assert original.argmax() == pytest.approx(maker.height_of(2000) * SPECTRUM_ROWS, abs=1.5)
     assert [original.max(), enhanced.max()] == pytest.approx([-20, -20], abs=1)
     assert removed.max() < -120
     assert peaks[:, -1] == pytest.approx([0.1, 0.1, 0], abs=0.01)
@@ -31,9 +31,9 @@ def test_columns_do_not_depend_on_how_the_sound_is_cut(seed):
     random = np.random.default_rng(seed)
     sound = random.standard_normal((2, 50 * 160), np.float32)
     cuts = 160 * np.sort(random.choice(np.arange(1, 50), 8, replace=False))
-    analyser = Analyser(16_000, 160)
-    pieces = [analyser.push(*piece).spectra_db for piece in np.split(sound, cuts, axis=1)]
-    whole = Analyser(16_000, 160).push(*sound).spectra_db
+    maker = ColumnMaker(16_000, 160)
+    pieces = [maker.push(*piece).spectra_db for piece in np.split(sound, cuts, axis=1)]
+    whole = ColumnMaker(16_000, 160).push(*sound).spectra_db
     np.testing.assert_allclose(np.concatenate(pieces, axis=-1), whole, atol=0.01)
 
 

@@ -1,61 +1,14 @@
 """`voxsieve live`, `devices` and `record`, as a user runs them."""
 
-import os
 import signal
-import sys
-from contextlib import suppress
 
-import psutil
 import pytest
 import soundfile
-from rig import PATIENCE_SECONDS, SAMPLERATE, wait_for
+from rig import SAMPLERATE, wait_for
 
 from voxsieve.app.cli import main
 from voxsieve.app.samples import list_samples, load_sample
 from voxsieve.assets import DEMO_CLIP
-
-
-class Live:
-    def __init__(self, log, words):
-        self._log = log
-        with log.open("w") as file:
-            command = [sys.executable, "-m", "voxsieve.app", "live", *map(str, words)]
-            self.process = psutil.Popen(command, stderr=file, start_new_session=True)
-
-    def says(self, words):
-        wait_for(lambda: words in self.said)
-
-    @property
-    def said(self):
-        return self._log.read_text()
-
-    def end(self, how):
-        """Signal it as a terminal would, or kill it alone. Returns its status once its child is gone too."""
-        children = self.process.children()
-        (os.kill if how == signal.SIGKILL else os.killpg)(self.process.pid, how)
-        status = self.process.wait(PATIENCE_SECONDS)
-        wait_for(lambda: not any(map(is_alive, children)))
-        return status
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
-@pytest.fixture
-def live(rig, tmp_path):
-    started = []
-
-    def start(*words):
-        started.append(Live(tmp_path / f"log{len(started)}", words))
-        return started[-1]
-
-    yield start
-    for each in started:
-        if each.process.poll() is None:
-            each.end(signal.SIGKILL)
 
 
 def has_virtual_mic(rig):
@@ -83,7 +36,7 @@ def test_however_it_ends_the_recording_is_readable_and_nothing_stays(rig, live, 
     run.says("dropouts")
     wait_for(lambda: path.exists() and path.stat().st_size > 5 * SAMPLERATE)
     assert has_virtual_mic(rig)
-    assert len(rig.pactl("list", "short", "sink-inputs").splitlines()) == 2  # none to the speakers
+    assert "voxsieve playback" not in rig.streams("sink-inputs")
     assert run.end(how) == status
     assert not has_virtual_mic(rig)
     assert talk.gain_db(soundfile.read(path)[0][SAMPLERATE:]) > 1

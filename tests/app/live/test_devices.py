@@ -4,7 +4,7 @@ import pytest
 
 from voxsieve.app.errors import UserError
 from voxsieve.app.live.devices import Device, distinct_names, find_device
-from voxsieve.app.live.portaudio import find_cable
+from voxsieve.app.live.portaudio_system import find_cable
 
 
 def device(name, **more):

@@ -122,7 +122,7 @@ def test_a_recording_is_the_enhanced_sound(engine, tmp_path):
 
 def test_a_recording_never_replaces_the_file_that_plays(engine, route, tmp_path):
     os.link(route.source, tmp_path / "link.wav")
-    with pytest.raises(UserError, match="is the file that is playing"):
+    with pytest.raises(UserError, match="is never overwritten"):
         engine.start_recording(tmp_path / "link.wav", replace=True)
 
 

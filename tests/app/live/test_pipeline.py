@@ -56,7 +56,7 @@ def test_the_two_threads_make_what_the_enhancer_makes(pipeline, noisy):
 @pytest.mark.parametrize("listen", [Listen.ORIGINAL, Listen.REMOVED])
 def test_listening_crossfades_and_leaves_the_virtual_microphone_enhanced(pipeline, noisy, listen):
     speakers, virtual_mic = Ear([np.zeros(0)]), Ear([np.zeros(0)])
-    pipeline.outputs = {"speakers": speakers, "virtual mic": virtual_mic}
+    pipeline.outputs = {"speakers": speakers, "call": virtual_mic}
     pipeline.listen = listen
     snapshot = put_through(pipeline, noisy[: 50 * HOP])
     pipeline.listen = Listen.ENHANCED

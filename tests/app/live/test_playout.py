@@ -1,20 +1,20 @@
 import numpy as np
 import pytest
 
-from voxsieve.app.live.playout import CAPACITY, MAX_SPARE, MIN_SPARE, Playout
+from voxsieve.app.live.playout import CAPACITY, MAX_SPARE, MIN_SPARE, URGENT, Playout
 
 BLOCK = 48
 
 
-def run(arrivals, blocks, pulls):
+def run(arrivals, blocks, pulls, block=BLOCK):
     """Push each block at its time, and pull at times 0, 1, 2... Returns the playout, its sound and levels."""
-    playout, sound, levels = Playout(BLOCK), [], []
+    playout, sound, levels = Playout(block), [], []
     arrived = np.searchsorted(np.maximum.accumulate(arrivals), np.arange(pulls)).tolist()
     for before, now in zip([0, *arrived], arrived, strict=False):
         for index in range(before, now):
             playout.push(blocks[index % len(blocks)])
         sound.append(playout.pull())
-        levels.append(playout.level)
+        levels.append(playout.level // block)
     return playout, np.concatenate(sound), np.array(levels)
 
 
@@ -38,7 +38,7 @@ def test_an_hour_of_drift_leaves_the_delay_bounded_with_no_dropout_or_click(drif
     pulls = 360_000
     jitter = np.random.default_rng(1).uniform(0, 0.3, pulls + 100)
     playout, sound, levels = run(np.arange(pulls + 100) * (1 + drift) + jitter, tone(), pulls)
-    assert playout.underruns == 0
+    assert (playout.underruns, playout.splices) == (0, 0)
     assert levels.max() <= MIN_SPARE + 2
     assert largest_step(sound) < 0.06
 
@@ -49,6 +49,7 @@ def test_the_delay_gained_in_a_stall_goes_away_without_a_click(stall):
     arrivals[300] += stall
     playout, sound, levels = run(arrivals, tone(), 1500)
     assert playout.underruns == 1
+    assert (playout.splices > 0) == (stall > URGENT)
     assert set(levels[-200:]) == {MIN_SPARE}
     assert largest_step(sound) < 0.06
 
@@ -71,15 +72,15 @@ def test_any_timing_gives_smooth_sound_and_a_bounded_queue(seed):
     assert np.median(levels) <= 2 * MAX_SPARE
 
 
-def test_a_splice_waits_for_a_pause():
-    blocks = tone(100)
-    blocks[np.arange(100) % 25 >= 20] = 0
-    _, sound, _ = run(np.arange(5000) * 0.999, blocks, 4000)
-    originals = {block.tobytes() for block in blocks}
-    changed = [
-        block for block in sound.reshape(-1, BLOCK)[5:] if block.any() and block.tobytes() not in originals
-    ]
-    assert not changed
+@pytest.mark.parametrize("drift", [500e-6, -500e-6])
+def test_drift_is_taken_up_with_no_splice_even_in_unbroken_speech(drift):
+    blocks = np.sin(2 * np.pi * np.arange(480_000) * 3000 / 48_000).astype(np.float32).reshape(-1, 480)
+    playout, sound, levels = run(np.arange(12_100) * (1 + drift), blocks, 12_000, 480)
+    assert (playout.splices, playout.underruns) == (0, 0)
+    assert levels.max() <= MIN_SPARE + 2
+    # Any three samples of a steady tone obey this, and a splice or a poor filter would not.
+    error = sound[2:] + sound[:-2] - 2 * np.cos(2 * np.pi * 3000 / 48_000) * sound[1:-1]
+    assert np.abs(error[4800:]).max() < 0.003
 
 
 def test_an_expected_gap_is_no_dropout():

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from voxsieve.app.errors import UserError
-from voxsieve.app.live.player import Player
+from voxsieve.app.live.file_loop import FileLoop
 
 RATE = 8000
 
@@ -15,7 +15,7 @@ def player(tmp_path):
     """Of a two-second stereo file whose mono mix is its own time in seconds."""
     clock = np.arange(2 * RATE) / RATE
     soundfile.write(tmp_path / "clock.wav", np.stack([clock + 0.5, clock - 0.5], axis=1), RATE, "FLOAT")
-    with closing(Player(tmp_path / "clock.wav")) as player:
+    with closing(FileLoop(tmp_path / "clock.wav")) as player:
         yield player
 
 
@@ -55,5 +55,5 @@ def test_any_seeks_and_loops_give_whole_blocks_with_no_click(player, seed):
 @pytest.mark.parametrize("frames", [0, 1, 100])
 def test_a_file_too_short_to_loop_is_refused(tmp_path, frames):
     soundfile.write(tmp_path / "blip.wav", np.zeros(frames), RATE)
-    with pytest.raises(UserError, match=r"blip\.wav"), closing(Player(tmp_path / "blip.wav")) as player:
+    with pytest.raises(UserError, match=r"blip\.wav"), closing(FileLoop(tmp_path / "blip.wav")) as player:
         player.read(80)

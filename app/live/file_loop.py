@@ -16,7 +16,7 @@ MIN_LOOP_SECONDS = 0.05
 MAX_LATE_SECONDS = 0.2  # after a longer stall, as when the computer slept, go on from now
 
 
-class Player:
+class FileLoop:
     """Loops a file in real time, in mono, on its own thread. Any thread may steer it."""
 
     latency = 0.0

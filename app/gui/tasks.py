@@ -12,7 +12,7 @@ from voxsieve.app.errors import UserError
 Result = TypeVar("Result")
 
 
-class Job:
+class Task:
     """`work` reads `cancelled` and writes `progress`, 0 to 1, on its own thread."""
 
     def __init__(self) -> None:
@@ -25,7 +25,7 @@ class Job:
         self.cancelled.set()
 
 
-class Jobs(QObject):
+class Tasks(QObject):
     """Call it from the window's thread, which is also where results and errors are delivered."""
 
     _finished = pyqtSignal(object)
@@ -33,28 +33,28 @@ class Jobs(QObject):
     def __init__(self, complain: Callable[[UserError], object]) -> None:
         super().__init__()
         self._complain = complain
-        self._pool = ThreadPoolExecutor(thread_name_prefix="window job")
-        self._running: set[Job] = set()
+        self._pool = ThreadPoolExecutor(thread_name_prefix="window task")
+        self._running: set[Task] = set()
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def start(
         self,
-        work: Callable[[Job], Result],
+        work: Callable[[Task], Result],
         then: Callable[[Result], object],
         failed: Callable[[], object] = lambda: None,
-    ) -> Job:
-        self._running.add(job := Job())
-        future = self._pool.submit(work, job)
-        future.add_done_callback(lambda _: self._finished.emit((job, future, then, failed)))
-        return job
+    ) -> Task:
+        self._running.add(task := Task())
+        future = self._pool.submit(work, task)
+        future.add_done_callback(lambda _: self._finished.emit((task, future, then, failed)))
+        return task
 
     def _deliver(
-        self, outcome: tuple[Job, Future[Any], Callable[[Any], object], Callable[[], object]]
+        self, outcome: tuple[Task, Future[Any], Callable[[Any], object], Callable[[], object]]
     ) -> None:
-        job, future, then, failed = outcome
-        job.running = False
-        self._running.remove(job)
-        if job.cancelled.is_set():
+        task, future, then, failed = outcome
+        task.running = False
+        self._running.remove(task)
+        if task.cancelled.is_set():
             return
         try:
             then(future.result())
@@ -63,7 +63,7 @@ class Jobs(QObject):
             self._complain(error)
 
     def close(self) -> None:
-        """Cancel every job and wait for it, so that no half-written file is left."""
-        for job in self._running:
-            job.cancel()
+        """Cancel every task and wait for it, so that no half-written file is left."""
+        for task in self._running:
+            task.cancel()
         self._pool.shutdown()

@@ -19,7 +19,7 @@ def _decibels(power: float) -> float:
     return 10 * math.log10(max(power, 10 ** (SILENT_DB / 10)))
 
 
-class Meter:
+class Levels:
     def __init__(self) -> None:
         self.frame_ms = 0.0
         self._input_power = self._output_power = 0.0

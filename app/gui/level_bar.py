@@ -11,7 +11,7 @@ FLOOR_DB = -80
 NAME_WIDTH, BAR_WIDTH, VALUE_WIDTH = 24, 110, 42
 
 
-class Meter(QWidget):
+class LevelBar(QWidget):
     def __init__(self, short_name: str, name: str, colour: str) -> None:
         super().__init__()
         self._short_name, self._colour = short_name, QColor(colour)

@@ -1,0 +1,1 @@
+"""Linux's sound servers, PulseAudio and PipeWire, both through PulseAudio's protocol."""
