@@ -53,7 +53,9 @@ def save_sample(
         path.parent.mkdir(parents=True, exist_ok=True)
         with (
             whole_or_nothing(path, overwrite=overwrite) as file,
-            audio_writer(file, path, Encoding(samplerate, channels, "FLAC", "PCM_24"), Tags()) as write,
+            audio_writer(
+                file, path, Encoding(samplerate, channels, "FLAC", "PCM_24", "flac"), Tags()
+            ) as write,
         ):
             write(audio.reshape(-1, channels))
     return path

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from voxsieve.app.errors import UserError, blaming, printable
 from voxsieve.app.files.atomic import whole_or_nothing
 from voxsieve.app.files.guard import Guard
-from voxsieve.app.files.plan import recordings_in
+from voxsieve.app.files.plan import expanded, recordings_in
 from voxsieve.app.files.progress import ProgressBar
 from voxsieve.app.options import load_dictionary
 from voxsieve.app.startup import load_kernels
@@ -47,7 +47,9 @@ def run(args: Namespace) -> int:
 
 
 def _files(names: list[str]) -> list[str]:
-    return [path for name in names for path in (recordings_in(name) if Path(name).is_dir() else [name])]
+    return [
+        path for name in expanded(names) for path in (recordings_in(name) if Path(name).is_dir() else [name])
+    ]
 
 
 def _build(speech: list[str], noise: list[str], output: str, overwrite: bool) -> Dictionary:
@@ -70,7 +72,7 @@ def _build(speech: list[str], noise: list[str], output: str, overwrite: bool) ->
                     yield Recording(piece, reader.samplerate, printable(Path(path).name))
 
     with (
-        whole_or_nothing(output, overwrite=overwrite) as file,
+        whole_or_nothing(output, overwrite=overwrite, made_from=[*speech, *noise]) as file,
         closing(ProgressBar()) as bar,
         blaming(output),
     ):

@@ -1,25 +1,28 @@
 """`voxsieve enhance`: clean files, folders or a pipe."""
 
-import math
-import os
-import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from contextlib import ExitStack
+from collections.abc import Callable
+from typing import Any
 
 from voxsieve.app.errors import UserError, report
 from voxsieve.app.files import pipes
+from voxsieve.app.files.faults import explaining
 from voxsieve.app.files.formats import CONTAINERS
 from voxsieve.app.files.guard import Guard
-from voxsieve.app.files.plan import Job, mark_clashes, names_a_folder, plan
+from voxsieve.app.files.plan import FileTask, expanded, mark_clashes, names_a_folder, plan
+from voxsieve.app.files.values import parse_bitrate, parse_jobs, parse_loudness, parse_raw, parse_stretch
 from voxsieve.app.options import add_sound_options, dictionary_for, preset_from
 from voxsieve.app.presets import Preset
 from voxsieve.app.startup import load_kernels
+
+# Each needs a header, or the whole recording, which a raw stream lacks.
+NOT_FOR_RAW = ("residual", "plot", "format", "bitrate", "keep", "loudness", "noise_from", "voice_from")
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s IN... -o OUT [options]"
     add = parser.add_argument
-    add("inputs", nargs="+", metavar="IN", help="audio files, folders, or - for standard input")
+    add("inputs", nargs="+", metavar="IN", help="audio or video files, folders, or - for standard input")
     add("-o", "--output", required=True, metavar="OUT", help="a file, a folder, or - for standard output")
     add("--residual", metavar="FILE", help="also write the removed noise; a folder for several inputs")
     add("--plot", metavar="FILE.png", help="also draw before, after and activations; a folder likewise")
@@ -30,33 +33,52 @@ def configure(parser: ArgumentParser) -> None:
         metavar="EXT",
         help="wav, flac, mp3 and so on, where OUT is a folder (default: as each input) or - (default: wav)",
     )
+    add(
+        "--bitrate",
+        type=_typed(parse_bitrate),
+        metavar="KBPS",
+        help="of a lossy output (default: the input's)",
+    )
+    add(
+        "--raw",
+        type=_typed(parse_raw),
+        metavar="TYPE:RATE:CHANNELS",
+        help="stream headerless PCM as it arrives, such as s16le:16000:1 or f32le:48000:2",
+    )
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument("--force", action="store_true", help="replace outputs that exist")
     existing.add_argument("--skip-existing", action="store_true", help="pass over files already finished")
-    add("-j", "--jobs", type=_jobs, metavar="N", help="how many cores to use (default: all)")
+    add("-j", "--jobs", type=_typed(parse_jobs), metavar="N", help="how many cores to use (default: all)")
     add(
-        "--noise-from",
-        type=_stretch,
-        action="append",
-        default=[],
-        metavar="START:END",
-        help="learn the noise from these seconds of each input, where the speaker is quiet; may be repeated",
+        "--loudness",
+        type=_typed(parse_loudness),
+        metavar="LUFS",
+        help="bring the output to this loudness, such as -16 for a podcast, without clipping",
     )
+    stretches = parser.add_argument_group(
+        "stretches of each input", "Such as 1:30-1:42. Each may be repeated."
+    )
+    for option, meaning in [
+        ("--keep", "leave this untouched, such as music"),
+        ("--noise-from", "learn the noise from here, where the speaker is quiet"),
+        ("--voice-from", "learn the voice from here, where only that speaker talks"),
+    ]:
+        stretches.add_argument(
+            option, type=_typed(parse_stretch), action="append", metavar="START-END", help=meaning
+        )
     add_sound_options(parser)
 
 
-def _jobs(text: str) -> int:
-    if not (text.isdecimal() and int(text) >= 1):
-        raise ArgumentTypeError(f"must be a whole number from 1 up, not {text}")
-    return int(text)
+def _typed(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    """argparse would replace a ValueError's message with one of its own."""
 
+    def convert(text: str) -> Any:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
 
-def _stretch(text: str) -> tuple[float, float]:
-    if found := re.fullmatch(r"(\d*\.?\d+)?:(\d*\.?\d+)?", text):
-        start_s, end_s = float(found[1] or 0), float(found[2] or math.inf)
-        if start_s < end_s:
-            return start_s, end_s
-    raise ArgumentTypeError(f"must be START:END in seconds, such as 0:2.5, with START first, not {text}")
+    return convert
 
 
 def run(args: Namespace) -> int:
@@ -65,40 +87,63 @@ def run(args: Namespace) -> int:
     places = {kind: place for kind, place in named.items() if place is not None}
     if "" in (*args.inputs, *places.values()):
         raise UserError("a file's name is empty")
-    if any(map(pipes.is_pipe, args.inputs)) and (
-        len(args.inputs) > 1 or any(map(names_a_folder, places.values()))
-    ):
+    if args.raw:
+        return _stream(preset, args)
+    inputs = expanded(args.inputs)
+    if any(map(pipes.is_pipe, inputs)) and (len(inputs) > 1 or any(map(names_a_folder, places.values()))):
         raise UserError("a pipe must be the only input, and its output needs a file's name or -")
-    jobs = plan(args.inputs, places, args.format)
-    mark_clashes(jobs, Guard([job.source for job in jobs], preset))
+    tasks = plan(inputs, places, args.format)
+    mark_clashes(tasks, Guard([task.source for task in tasks], preset))
 
     ready, skipped = [], 0
-    for job in jobs:
-        if args.skip_existing and not job.problem and job.is_finished():
+    for task in tasks:
+        if args.skip_existing and not task.problem and task.is_finished():
             skipped += 1
             continue
         try:
-            job.check(overwrite=args.force)
-            ready.append(job)
+            task.check(overwrite=args.force)
+            ready.append(task)
         except UserError as error:
             report(error)
     done = len(ready) - _enhance(ready, preset, args) if ready else 0
-    failed = len(jobs) - done - skipped
-    if len(jobs) > 1 or skipped:
+    failed = len(tasks) - done - skipped
+    if len(tasks) > 1 or skipped:
         report(f"{done} enhanced, {skipped} skipped, {failed} failed")
     return 1 if failed else 0
 
 
-def _enhance(jobs: list[Job], preset: Preset, args: Namespace) -> int:
-    """Returns how many jobs failed."""
-    load_kernels()
-    from voxsieve.app.files.batch import Batch
+def _enhance(tasks: list[FileTask], preset: Preset, args: Namespace) -> int:
+    """Returns how many tasks failed."""
+    with explaining(pipes.input_name(tasks[0].source) if len(tasks) == 1 else "these files"):
+        load_kernels()
+        from voxsieve.app.files.batch import enhance_all
+        from voxsieve.dsp.cores import usable_cores
 
-    dictionary = dictionary_for(preset)
-    with ExitStack() as stack:
-        output = pipes.spool(jobs[0], args.format or "wav", stack)  # a job with a pipe is always alone
-        cores = args.jobs or os.cpu_count() or 1
-        failures = Batch(jobs, dictionary, preset.settings, args.noise_from, args.force, cores).run()
-        if output and not failures:
-            pipes.send(output)
-    return failures
+        return enhance_all(
+            tasks,
+            args.jobs or usable_cores(),
+            args.format or "wav",
+            dictionary=dictionary_for(preset),
+            settings=preset.settings,
+            noise_from=args.noise_from or (),
+            voice_from=args.voice_from or (),
+            keep=args.keep or (),
+            loudness_lufs=args.loudness,
+            bitrate_kbps=args.bitrate,
+            overwrite=args.force,
+        )
+
+
+def _stream(preset: Preset, args: Namespace) -> int:
+    if given := next((name for name in NOT_FOR_RAW if getattr(args, name) is not None), None):
+        raise UserError(f"--{given.replace('_', '-')} does not work with --raw")
+    if len(args.inputs) > 1:
+        raise UserError("--raw takes one input")
+    Guard(args.inputs, preset).check(args.output)
+    with explaining(pipes.input_name(args.inputs[0])):
+        load_kernels()
+        from voxsieve.app.files.raw import RawStream, pump
+
+        stream = RawStream(args.raw, dictionary_for(preset), preset.settings)
+        pump(stream, args.inputs[0], args.output, overwrite=args.force)
+    return 0

@@ -1,8 +1,8 @@
 """Files that appear whole or not at all."""
 
 import os
-import shutil
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -28,17 +28,38 @@ def check_target(path: FileName, *, overwrite: bool) -> None:
             raise UserError(f"{path}: already exists; --force replaces it")
 
 
+def _allowed_mode(source: FileName, group: int) -> int:
+    """The permissions that leave a file of that group no more open to others than `source`."""
+    with blaming(source):
+        status = os.fstat(0) if source == "-" else Path(source).stat()
+    if not stat.S_ISREG(status.st_mode):
+        return 0o777
+    others = status.st_mode & 0o007
+    return 0o700 | (status.st_mode & 0o070 if status.st_gid == group else others << 3) | others
+
+
 @contextmanager
-def whole_or_nothing(path: FileName, *, overwrite: bool = False) -> Iterator[BinaryIO]:
-    """Yield a hidden file beside `path` that takes its place only if the block ends without an exception."""
+def whole_or_nothing(
+    path: FileName, *, overwrite: bool = False, made_from: Iterable[FileName] = ()
+) -> Iterator[BinaryIO]:
+    """Yield a hidden file beside `path` that takes its place only if the block ends without an exception.
+
+    It is no more open than the file that it replaces, or than any that it is `made_from`.
+    """
     check_target(path, overwrite=overwrite)
     target = Path(os.path.realpath(path))  # write through a link, not over it
     draft = target.with_name(f".voxsieve-{os.urandom(6).hex()}.part")
     with blaming(path):
         file = draft.open("x+b")
     try:
-        with blaming(path), suppress(FileNotFoundError):
-            shutil.copymode(target, draft)
+        with blaming(path):
+            status = draft.stat()
+            mode = stat.S_IMODE((target.stat() if target.exists() else status).st_mode)
+            for source in made_from:
+                mode &= _allowed_mode(source, status.st_gid)
+            if mode != stat.S_IMODE(status.st_mode):
+                with suppress(PermissionError):  # a disk that has no permissions, such as a recorder's card
+                    draft.chmod(mode)
         yield file
         with blaming(path):
             file.flush()

@@ -1,96 +1,93 @@
-"""Runs planned jobs side by side under one progress bar."""
+"""Runs planned tasks side by side under one progress bar."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event
+from typing import Any
 
 from voxsieve.app.errors import UserError, blaming, report
+from voxsieve.app.files import pipes
 from voxsieve.app.files.enhance import enhance_file
-from voxsieve.app.files.plan import Job
+from voxsieve.app.files.faults import explaining
+from voxsieve.app.files.plan import FileTask
 from voxsieve.app.files.progress import ProgressBar
-from voxsieve.app.files.reader import AudioReader
-from voxsieve.dsp import Dictionary, Settings
+from voxsieve.app.files.spool import Place, Spool
 
 TICK_SECONDS = 0.2
 
 
-@dataclass
-class Batch:
-    jobs: Sequence[Job]
-    dictionary: Dictionary
-    settings: Settings
-    noise_from: Sequence[tuple[float, float]]  # stretches of each input to learn its noise from, in seconds
-    overwrite: bool
-    cores: int
-    _cancel: Event = field(default_factory=Event, init=False)
+def enhance_all(tasks: Sequence[FileTask], cores: int, pipe_extension: str, **options: Any) -> int:
+    """Report each task that fails, and return how many did. `options` are those of `enhance_file`.
 
-    def run(self) -> int:
-        """Report each job that fails, and return how many did.
+    The calling thread only waits and draws, so Ctrl-C never lands in the middle of a write.
+    """
+    with ExitStack() as stack:
+        places = [_spooled(task, pipe_extension, stack) for task in tasks]
+        jobs = [partial(_enhance, **place, **options) for place in places]
+        failures = _run(jobs, [1 + task.size for task in tasks], cores)
+        for kind, place in places[0].items():  # a task with a pipe is always alone
+            if isinstance(place, Spool) and kind != "source" and not failures:
+                pipes.send(place)
+    return failures
 
-        The calling thread only waits and draws, so Ctrl-C never lands in the middle of a write.
-        """
-        sizes = [1 + job.size for job in self.jobs]
-        done = [0.0] * len(self.jobs)
 
-        def work(index: int) -> None:
-            def progress(share: float) -> None:
-                done[index] = share * sizes[index]
+def _spooled(task: FileTask, extension: str, stack: ExitStack) -> dict[str, Place]:
+    places: dict[str, Place] = {
+        kind: pipes.to_send(extension, stack) if path == "-" else path for kind, path in task.outputs.items()
+    }
+    return places | {
+        "source": pipes.received(task.source, stack) if pipes.is_pipe(task.source) else task.source
+    }
 
-            try:
-                # A file that holds most of the work gets most of the cores.
-                threads = max(1, round(self.cores * sizes[index] / total))
-                self._enhance(self.jobs[index], threads, progress)
-            finally:
-                progress(1)
 
-        finished: SimpleQueue[Future[None]] = SimpleQueue()
-        total, count, failures = sum(sizes), 0, 0
-        pool = ThreadPoolExecutor(self.cores)
-        with closing(ProgressBar()) as bar:
-            try:
-                for index in range(len(self.jobs)):
-                    pool.submit(work, index).add_done_callback(finished.put)
-                while count < len(self.jobs):
-                    try:
-                        future = finished.get(timeout=TICK_SECONDS)
-                        count += 1
-                        future.result()
-                    except Empty:
-                        pass
-                    except UserError as error:
-                        failures += 1
-                        bar.clear()
-                        report(error)
-                    bar.show(sum(done) / total, f"{count} of {len(self.jobs)} files")
-            finally:
-                self._cancel.set()
-                pool.shutdown(cancel_futures=True)
-        return failures
-
-    def _enhance(self, job: Job, threads: int, progress: Callable[[float], None]) -> None:
-        dictionary = self.dictionary
-        for start_s, end_s in self.noise_from:
-            name = f"{job.source} from {start_s:g} s"
-            with AudioReader(job.source) as reader, blaming(name):
-                dictionary = dictionary.with_noise(
-                    reader.excerpt(start_s, end_s), reader.samplerate, name=name
-                )
-        for path in job.outputs.values():
+def _enhance(source: Place, **options: Any) -> list[str]:
+    for path in map(options.get, ("target", "residual", "plot")):
+        if path and not isinstance(path, Spool):
             with blaming(path):
                 Path(path).parent.mkdir(parents=True, exist_ok=True)
-        enhance_file(
-            job.source,
-            job.outputs["target"],
-            dictionary,
-            self.settings,
-            residual=job.outputs.get("residual"),
-            plot=job.outputs.get("plot"),
-            overwrite=self.overwrite,
-            jobs=threads,
-            progress=progress,
-            cancel=self._cancel,
-        )
+    with explaining(source):
+        return enhance_file(source, **options)
+
+
+def _run(jobs: Sequence[Callable[..., list[str]]], sizes: list[int], cores: int) -> int:
+    done, total, cancel = [0.0] * len(jobs), sum(sizes), Event()
+
+    def work(index: int) -> list[str]:
+        def progress(share: float) -> None:
+            done[index] = share * sizes[index]
+
+        try:
+            threads = max(1, round(cores * sizes[index] / total))  # most of the work gets most of the cores
+            return jobs[index](jobs=threads, progress=progress, cancel=cancel)
+        finally:
+            progress(1)
+
+    finished: SimpleQueue[Future[list[str]]] = SimpleQueue()
+    count = failures = 0
+    pool = ThreadPoolExecutor(cores)
+    with closing(ProgressBar()) as bar:
+        try:
+            for index in range(len(jobs)):
+                pool.submit(work, index).add_done_callback(finished.put)
+            while count < len(jobs):
+                lines: Sequence[object] = []
+                try:
+                    future = finished.get(timeout=TICK_SECONDS)
+                    count += 1
+                    lines = future.result()
+                except Empty:
+                    pass
+                except UserError as error:
+                    failures, lines = failures + 1, [error]
+                for line in lines:
+                    bar.clear()
+                    report(line)
+                bar.show(sum(done) / total, f"{count} of {len(jobs)} files")
+        finally:
+            cancel.set()
+            pool.shutdown(cancel_futures=True)
+    return failures

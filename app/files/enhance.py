@@ -1,24 +1,25 @@
 """One file in, one cleaned file out. `voxsieve enhance` and the window's export both come here."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from threading import Event
 
 import numpy as np
 
 from voxsieve.app.errors import UserError, blaming
-from voxsieve.app.files import FileName
-from voxsieve.app.files.atomic import whole_or_nothing
-from voxsieve.app.files.formats import COMPANDED, FLOAT_BITS, Encoding, encoding_for
-from voxsieve.app.files.guard import Guard
+from voxsieve.app.files.decoder import BLOCK_SAMPLES
+from voxsieve.app.files.formats import FLOAT_BITS
+from voxsieve.app.files.keep import with_kept
 from voxsieve.app.files.limiter import limited
-from voxsieve.app.files.reader import BLOCK_SAMPLES, AudioReader
-from voxsieve.app.files.writer import as_stored, audio_writer
+from voxsieve.app.files.loudness import Normaliser
+from voxsieve.app.files.outputs import Outputs
+from voxsieve.app.files.reader import AudioReader
+from voxsieve.app.files.spool import Place
+from voxsieve.app.files.values import Stretch, check_values, clock
 from voxsieve.dsp import Dictionary, Settings, enhance_blocks
 
-LARGEST_CODE = 0.985  # of µ-law and A-law
 MAX_LIMITED_PEAK = 2.0  # to squeeze more than 6 dB into full scale would flatten the speech
+MAX_GAPS_NAMED = 5
 
 
 class Cancelled(Exception):
@@ -26,81 +27,95 @@ class Cancelled(Exception):
 
 
 def enhance_file(
-    source: FileName,
-    target: FileName,
-    dictionary: Dictionary,
-    settings: Settings,
+    source: Place,
+    target: Place,
+    dictionary: Dictionary | None = None,
+    settings: Settings | None = None,
     *,
-    residual: FileName | None = None,
-    plot: FileName | None = None,
+    residual: Place | None = None,
+    plot: Place | None = None,
+    noise_from: Sequence[Stretch] = (),
+    voice_from: Sequence[Stretch] = (),
+    keep: Sequence[Stretch] = (),
+    loudness_lufs: float | None = None,
+    bitrate_kbps: float | None = None,
     overwrite: bool = False,
     jobs: int | None = None,
     progress: Callable[[float], object] | None = None,
     cancel: Event | None = None,
-) -> None:
+) -> list[str]:
     """Write the speech to `target`, and if asked the removed noise to `residual` and a PNG to `plot`.
 
-    Raises UserError or Cancelled. `progress` hears the share done, 0 to 1, in the calling thread.
+    Returns lines for the user, such as where audio was missing. Raises UserError for a fault in a file,
+    ValueError for one in the arguments, or Cancelled. `progress` hears the share done in the calling thread.
     """
-    with ExitStack() as stack, blaming(source):
-        reader = stack.enter_context(AudioReader(source))
-        # All are finished before any is put in place, and the target comes last, as the sign of a whole job.
-        outputs = list(filter(None, (target, residual, plot)))
-        Guard([source]).check(*outputs)
-        drafts = {path: stack.enter_context(whole_or_nothing(path, overwrite=overwrite)) for path in outputs}
+    check_values([*noise_from, *voice_from, *keep], loudness_lufs, bitrate_kbps)
 
-        tags = reader.tags()
-        encoding = encoding_for(target, reader.encoding, reader.frames)
-        encodings = {target: encoding}
-        if residual:
-            encodings[residual] = encoding_for(residual, _linear(reader.encoding), reader.frames)
-        write = {
-            path: stack.enter_context(audio_writer(drafts[path], path, form, tags))
-            for path, form in encodings.items()
-        }
-        picture = None
-        if plot:
-            from voxsieve.app.files.plot import Plot
-
-            picture = Plot(reader.frames, reader.samplerate)
-        # The enhancer reads far ahead, so reading the input twice takes less memory than holding on to it.
-        lagging = stack.enter_context(AudioReader(source)) if residual or plot else None
-
-        blocks = _until(cancel, reader.blocks())
-        for path, form in encodings.items():
-            if reader.encoding.subtype in FLOAT_BITS and form.subtype not in FLOAT_BITS:
-                blocks = _fitting(blocks, path)
-        observer = picture.add_activations if picture else None
-        pieces = enhance_blocks(blocks, reader.samplerate, dictionary, settings, jobs, observer)
-        blocks = _cut(stack.enter_context(closing(pieces)), BLOCK_SAMPLES // reader.channels)
-        if encoding.subtype not in FLOAT_BITS:
-            blocks = limited(blocks, reader.samplerate, reader.channels)
-        done = 0
-        for speech in _until(cancel, blocks):
-            if lagging:
-                original = lagging.read(len(speech), "float64")
-                if residual:
-                    speech, noise = _split(original, speech, encoding.subtype, encodings[residual].subtype)
-                    write[residual](noise)
-                if picture:
-                    picture.add_audio(original, speech)
-            write[target](speech)
-            done += len(speech)
-            if progress:
-                progress(done / reader.frames)
-        if picture and plot:
-            with blaming(plot):
-                picture.save(drafts[plot])
-
-
-def _until(cancel: Event | None, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    for block in blocks:
+    def check() -> None:
         if cancel and cancel.is_set():
             raise Cancelled
+
+    with ExitStack() as stack:
+        reader = stack.enter_context(AudioReader(source))
+        for start_s, _ in keep:
+            reader.check_time(start_s)
+        outputs = Outputs(stack, reader, target, residual, plot, bitrate_kbps, overwrite=overwrite)
+        dictionary = _taught(dictionary, source, voice_from, noise_from)
+        # The enhancer reads far ahead, so reading the input twice takes less memory than holding on to it.
+        lagging = stack.enter_context(AudioReader(source)) if residual or plot or keep else None
+        normaliser = None
+        if loudness_lufs is not None:
+            normaliser = Normaliser(outputs.scratch_file(), outputs.encoding, check)
+
+        blocks = _checked(check, reader.blocks())
+        if reader.encoding.subtype in FLOAT_BITS:
+            for path in outputs.with_full_scale(skip_target=normaliser is not None):
+                blocks = _fitting(blocks, path)
+        observer = outputs.picture.add_activations if outputs.picture else None
+        pieces = enhance_blocks(blocks, reader.samplerate, dictionary, settings, jobs, observer)
+        blocks = _cut(stack.enter_context(closing(pieces)), BLOCK_SAMPLES // reader.channels)
+        if outputs.encoding.subtype not in FLOAT_BITS and not normaliser:
+            blocks = limited(blocks, reader.samplerate, reader.channels)
+        done = 0
+        for speech in _checked(check, blocks):
+            if lagging:
+                original = lagging.read(len(speech), "float64")
+                speech = with_kept(speech, original, done, reader.samplerate, keep)
+                speech = outputs.compare(original, speech)
+            if normaliser:
+                with blaming(target):
+                    normaliser.add(speech)
+            else:
+                outputs.write(speech)
+            done += len(speech)
+            if progress:
+                progress(min(1, done / max(reader.frames, 1)))
+        notes = [*_gap_notes(reader.gaps), *outputs.notes]
+        if normaliser and loudness_lufs is not None:
+            notes += normaliser.write(outputs.write, loudness_lufs)
+        outputs.save_plot()
+    return [f"{source}: {note}" for note in notes]
+
+
+def _taught(
+    dictionary: Dictionary | None, source: Place, voice_from: Sequence[Stretch], noise_from: Sequence[Stretch]
+) -> Dictionary | None:
+    for teach, stretches in [(Dictionary.with_voice, voice_from), (Dictionary.with_noise, noise_from)]:
+        for start_s, end_s in stretches:
+            name = f"{source} from {start_s:g} s"
+            with AudioReader(source) as reader, blaming(name):
+                sample = reader.excerpt(start_s, end_s)
+                dictionary = teach(dictionary or Dictionary.default(), sample, reader.samplerate, name=name)
+    return dictionary
+
+
+def _checked(check: Callable[[], None], blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    for block in blocks:
+        check()
         yield block
 
 
-def _fitting(blocks: Iterable[np.ndarray], path: FileName) -> Iterator[np.ndarray]:
+def _fitting(blocks: Iterable[np.ndarray], path: Place) -> Iterator[np.ndarray]:
     """Pass on a float file's blocks, unless one is too loud for `path`, which stops at full scale."""
     for block in blocks:
         if np.abs(block).max() > MAX_LIMITED_PEAK:
@@ -113,19 +128,9 @@ def _cut(pieces: Iterable[np.ndarray], frames: int) -> Iterator[np.ndarray]:
     return (piece[start : start + frames] for piece in pieces for start in range(0, len(piece), frames))
 
 
-def _linear(encoding: Encoding) -> Encoding:
-    """The difference of two telephone codes is seldom a code itself."""
-    return replace(encoding, subtype="PCM_16") if encoding.subtype in COMPANDED else encoding
-
-
-def _split(
-    original: np.ndarray, speech: np.ndarray, speech_subtype: str, noise_subtype: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """Speech and noise that still add up to the original once each is stored."""
-    if speech_subtype in COMPANDED:  # keep the difference within full scale, with room for a coarse code
-        speech = speech.clip(original - LARGEST_CODE, original + LARGEST_CODE)
-    noise = original - as_stored(speech, speech_subtype)
-    if speech_subtype == noise_subtype:
-        noise = as_stored(noise, noise_subtype)
-        speech = original - noise  # takes up whatever the noise's file rounds or clips away
-    return speech, noise
+def _gap_notes(gaps: list[Stretch]) -> list[str]:
+    named = ", ".join(
+        f"{clock(start_s)} ({end_s - start_s:.2f} s)" for start_s, end_s in gaps[:MAX_GAPS_NAMED]
+    )
+    more = f" and {len(gaps) - MAX_GAPS_NAMED} more places" if len(gaps) > MAX_GAPS_NAMED else ""
+    return [f"audio is missing or damaged at {named}{more}; silence stands in for it"] if gaps else []

@@ -3,26 +3,14 @@
 import os
 import shutil
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from voxsieve.app.errors import UserError, blaming
 from voxsieve.app.files import FileName
-from voxsieve.app.files.plan import Job
+from voxsieve.app.files.spool import Spool
 
-
-@dataclass(frozen=True)
-class Spool:
-    """A temporary file that goes by its pipe's name in messages."""
-
-    name: str
-    path: Path
-
-    def __fspath__(self) -> str:
-        return os.fspath(self.path)
-
-    def __str__(self) -> str:
-        return self.name
+STANDARD_OUTPUT = "standard output"
 
 
 def is_pipe(name: FileName) -> bool:
@@ -30,34 +18,47 @@ def is_pipe(name: FileName) -> bool:
         return name == "-" or Path(name).is_fifo()
 
 
-def spool(job: Job, extension: str, stack: ExitStack) -> Spool | None:
-    """Swap the job's pipes for files that last as long as `stack`. Returns the one to `send`, if any."""
-    output = None
-    for kind, path in job.outputs.items():
-        if path == "-":
-            if os.isatty(1):
-                raise UserError("standard output: is a terminal; pipe it to a program or a file")
-            output = job.outputs[kind] = _new("standard output", f"output.{extension}", stack)
-    if is_pipe(job.source):
-        is_standard = job.source == "-"
-        copy = _new("standard input" if is_standard else str(job.source), "input", stack)
-        with blaming(copy), open(0 if is_standard else job.source, "rb", closefd=not is_standard) as pipe:
-            if pipe.isatty():
-                raise ValueError("is a terminal; pipe audio into it")
-            with blaming(f"{copy}: copying it to {copy.path}"), copy.path.open("wb") as file:
-                shutil.copyfileobj(pipe, file)
-        job.source = copy
-    return output
+def input_name(name: FileName) -> str:
+    return "standard input" if name == "-" else str(name)
 
 
-def _new(name: str, file_name: str, stack: ExitStack) -> Spool:
-    from tempfile import TemporaryDirectory
+def open_input(name: FileName) -> BinaryIO:
+    """A file, a named pipe, or `-`."""
+    with blaming(input_name(name)):
+        if name == "-" and os.isatty(0):
+            raise ValueError("is a terminal; pipe audio into it")
+        return open(0 if name == "-" else name, "rb", closefd=name != "-")
 
-    with blaming(name):
-        return Spool(name, Path(stack.enter_context(TemporaryDirectory(prefix="voxsieve-")), file_name))
+
+def open_output() -> BinaryIO:
+    """Standard output, as an object of its own, or Python would report a broken pipe again as it exits."""
+    if os.isatty(1):
+        raise UserError(f"{STANDARD_OUTPUT}: is a terminal; pipe it to a program or a file")
+    with blaming(STANDARD_OUTPUT):
+        return open(1, "wb", closefd=False)
+
+
+def received(name: FileName, stack: ExitStack) -> Spool:
+    """All that the pipe holds, for as long as `stack` lasts."""
+    spool = _new(input_name(name), name, "", stack)
+    with open_input(name) as pipe, blaming(f"{spool}: copying it to a temporary file"):
+        shutil.copyfileobj(pipe, spool.file)
+        spool.file.flush()
+    return spool
+
+
+def to_send(extension: str, stack: ExitStack) -> Spool:
+    open_output().close()  # refuse a terminal before any work
+    return _new(STANDARD_OUTPUT, "-", extension, stack)
 
 
 def send(output: Spool) -> None:
-    # A file object of its own, or Python would report a broken pipe once more as it exits.
-    with blaming(output), output.path.open("rb") as copy, open(1, "wb", closefd=False) as pipe:
+    with blaming(output), output.view() as copy, open_output() as pipe:
         shutil.copyfileobj(copy, pipe)
+
+
+def _new(name: str, pipe: FileName, extension: str, stack: ExitStack) -> Spool:
+    from tempfile import TemporaryFile
+
+    with blaming(name):
+        return Spool(name, pipe, stack.enter_context(TemporaryFile(prefix="voxsieve-")), extension)

@@ -1,8 +1,9 @@
 """Decides which file becomes which, and finds every clash before any work starts."""
 
 # os.path keeps names as they were typed, and answers False where pathlib would raise.
-# ruff: noqa: PTH100, PTH110, PTH112, PTH113, PTH116, PTH118, PTH202, PTH208
+# ruff: noqa: PTH100, PTH110, PTH112, PTH113, PTH116, PTH118, PTH202, PTH207, PTH208
 
+import glob
 import os
 import unicodedata
 from collections import defaultdict
@@ -16,15 +17,15 @@ from voxsieve.app.files.atomic import check_parent, check_target
 from voxsieve.app.files.formats import CONTAINERS, container_for, extension
 from voxsieve.app.files.guard import Guard
 
-READABLE_EXTENSIONS = {*CONTAINERS, "mp2", "snd", "sph", "voc", "wave"}
-# These cannot be read, but in a folder they must be reported rather than passed over.
-FOREIGN_EXTENSIONS = {"3gp", "aac", "amr", "avi", "m4a", "m4b", "mka", "mkv", "mov", "mp4", "webm", "wma"}
-MEDIA_EXTENSIONS = READABLE_EXTENSIONS | FOREIGN_EXTENSIONS
+# Those that are read but not written become WAV, or if they may hold a picture, Matroska.
+VIDEO_EXTENSIONS = {"3gp", "avi", "flv", "m2ts", "mpeg", "mpg", "mts", "mxf", "wmv"}
+AUDIO_EXTENSIONS = {"aac", "ac3", "amr", "ape", "mp2", "snd", "sph", "voc", "wave", "wma", "wv"}
+MEDIA_EXTENSIONS = {*CONTAINERS, *VIDEO_EXTENSIONS, *AUDIO_EXTENSIONS}
 
 
 @dataclass
-class Job:
-    """`outputs` holds "target", and maybe "residual" and "plot". A job with a `problem` must not run."""
+class FileTask:
+    """`outputs` holds "target", and maybe "residual" and "plot". A task with a `problem` must not run."""
 
     source: FileName
     outputs: dict[str, FileName] = field(default_factory=dict)
@@ -74,12 +75,21 @@ def _walk(folder: str, barred: set[str]) -> Iterator[str]:
             yield path
 
 
+def expanded(names: Iterable[str]) -> list[str]:
+    """With `*` and `?` filled in, which Windows leaves to each program. A file so named comes first."""
+    return [
+        path
+        for name in names
+        for path in (not os.path.lexists(name) and sorted(glob.glob(name.replace("[", "[[]")))) or [name]
+    ]
+
+
 def names_a_folder(name: str) -> bool:
     return name.endswith(("/", os.sep)) or os.path.isdir(name)
 
 
-def plan(inputs: Sequence[str], places: dict[str, str], audio_extension: str | None) -> list[Job]:
-    """One job for each recording. `places` gives a file or a folder for each kind of output."""
+def plan(inputs: Sequence[str], places: dict[str, str], audio_extension: str | None) -> list[FileTask]:
+    """One task for each recording. `places` gives a file or a folder for each kind of output."""
     inputs = list({os.path.abspath(name): name for name in inputs}.values())
     is_batch = len(inputs) > 1 or os.path.isdir(inputs[0])
     folders = {kind: place for kind, place in places.items() if is_batch or names_a_folder(place)}
@@ -90,22 +100,21 @@ def plan(inputs: Sequence[str], places: dict[str, str], audio_extension: str | N
         else:
             _check_file(kind, place, audio_extension)
 
-    jobs = []
+    tasks = []
     for source, relative in _sources(inputs, list(folders.values())):
-        job = Job(source, dict(places))
+        task = FileTask(source, dict(places))
         for kind, folder in folders.items():
             name = _renamed(relative, "png" if kind == "plot" else audio_extension)
-            job.outputs[kind] = os.path.join(folder, name)
-        jobs.append(job)
-    return jobs
+            task.outputs[kind] = os.path.join(folder, name)
+        tasks.append(task)
+    return tasks
 
 
 def _renamed(relative: Path, wanted: str | None) -> str:
     if wanted is None and extension(relative) in CONTAINERS:
         return str(relative)
-    # memo.m4a must not claim the name of memo.wav, which the user made from it.
-    stem = relative.with_suffix("") if extension(relative) in READABLE_EXTENSIONS else relative
-    return f"{stem}.{wanted or 'wav'}"
+    stem = relative.with_suffix("") if extension(relative) in MEDIA_EXTENSIONS else relative
+    return f"{stem}.{wanted or ('mkv' if extension(relative) in VIDEO_EXTENSIONS else 'wav')}"
 
 
 def _sources(inputs: Sequence[str], output_folders: list[str]) -> Iterator[tuple[str, Path]]:
@@ -138,20 +147,20 @@ def _check_file(kind: str, place: str, audio_extension: str | None) -> None:
             raise UserError(f"{place}: its extension disagrees with --format {audio_extension}")
 
 
-def mark_clashes(jobs: Sequence[Job], guard: Guard) -> None:
-    """Give a problem to each job that would write over a file being read, or share an output's name."""
+def mark_clashes(tasks: Sequence[FileTask], guard: Guard) -> None:
+    """Give a problem to each task that would write over a file being read, or share an output's name."""
     writers = defaultdict(list)
-    for job in jobs:
+    for task in tasks:
         try:
-            guard.check(*job.outputs.values())
+            guard.check(*task.outputs.values())
         except UserError as error:
-            job.problem = str(error)
-        for path in job.outputs.values():
+            task.problem = str(error)
+        for path in task.outputs.values():
             # Many disks take names that differ only in case or accent encoding for the same.
-            writers[unicodedata.normalize("NFC", os.path.realpath(path)).casefold()].append((job, path))
+            writers[unicodedata.normalize("NFC", os.path.realpath(path)).casefold()].append((task, path))
     for sharers in writers.values():
-        for (job, path), (other, _) in zip(sharers, sharers[1:] + sharers[:1], strict=True):
-            if other is not job:
-                job.problem = f"{job.source}: its output {path} would also be that of {other.source}"
+        for (task, path), (other, _) in zip(sharers, sharers[1:] + sharers[:1], strict=True):
+            if other is not task:
+                task.problem = f"{task.source}: its output {path} would also be that of {other.source}"
             elif len(sharers) > 1:
-                job.problem = f"{path}: is given for two different outputs"
+                task.problem = f"{path}: is given for two different outputs"

@@ -1,142 +1,113 @@
 """Reads audio files a block at a time."""
 
-import os
-import shlex
-import stat
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain
 from typing import Self
 
+import av
 import numpy as np
-from soundfile import LibsndfileError, SoundFile
 
 from voxsieve.app.errors import UserError, blaming
-from voxsieve.app.files import FileName, mp3
-from voxsieve.app.files.formats import Encoding, extension
-from voxsieve.app.files.splice import Part, Splice
-from voxsieve.app.files.tags import Tags, read_tags
-from voxsieve.app.files.wav import WavHeader
+from voxsieve.app.files.decoder import BLOCK_SAMPLES, Decoder
+from voxsieve.app.files.demuxer import Demuxer
+from voxsieve.app.files.formats import LOSSY, OPUS_RATES, Encoding
+from voxsieve.app.files.speakers import in_wav_order
+from voxsieve.app.files.spool import Place
 from voxsieve.dsp.limits import MAX_AMPLITUDE, MAX_CHANNELS, checked_samplerate
 
-BLOCK_SAMPLES = 1 << 17
 MAX_SAMPLE_SECONDS = 600
-UNKNOWN_FRAMES = 2**63 - 1
-OGG_MAX_PAGE_BYTES = 1 << 16
-VORBIS_MAX_PAGE_FRAMES = 1 << 18
-
-
-class _Decoder(SoundFile):
-    def seekable(self) -> bool:
-        # Otherwise soundfile seeks after every read, which glitches MP3 and fails in a FLAC with no length.
-        return False
-
-    def can_seek(self) -> bool:
-        return super().seekable()
+MAX_READ_AHEAD_SECONDS = 2  # any further, and a jump is quicker
+RESAMPLER_FRAMES = 64  # that it needs before the first one that counts
+LOSSLESS_CODECS = ("alac", "ape", "flac", "mlp", "truehd", "tta", "wavpack", "wmalossless")
+_SUBTYPES = {"u8": "PCM_U8", "s16": "PCM_16", "s32": "PCM_24", "flt": "FLOAT", "dbl": "DOUBLE"}
+_PCM_SUBTYPES = {"s8": "PCM_S8", "s32": "PCM_32", "u32": "PCM_32", "mul": "ULAW", "ala": "ALAW"}
 
 
 class AudioReader:
-    """An open audio file. One thread at a time may use it. Every fault is a UserError that names the file."""
+    """An open audio file. One thread at a time may use it. Every fault is a UserError that names the file.
 
-    def __init__(self, path: FileName) -> None:
-        self._path = path
-        self._wav: WavHeader | None = None
-        self._position = 0
-        self._has_ended = False
-        with ExitStack() as opened, blaming(path):
-            status = Path(path).stat()
-            if stat.S_ISDIR(status.st_mode):
-                next(Path(path).iterdir(), None)  # raises the true cause if it cannot be listed
-            if not stat.S_ISREG(status.st_mode):
-                raise ValueError("is a folder, a pipe or a device, not a file")
-            if status.st_size == 0:
-                raise ValueError("the file is empty")
-            self._size = status.st_size
-            self._file = opened.enter_context(Path(path).open("rb"))
-            self._raw = opened.enter_context(Path(path).open("rb", buffering=0))  # libsndfile moves this one
-            with self._offering_ffmpeg():
-                self._parts = self._mended()
-                self._sound = self._decoder()
-            opened.callback(lambda: self._sound.close())
+    `frames` is what the timestamps add up to. In Matroska, or a damaged file, reading may end a little apart.
+    """
 
-            self.samplerate = checked_samplerate(self._sound.samplerate)
-            self.channels: int = self._sound.channels
-            if self.channels > MAX_CHANNELS:
-                raise ValueError(f"it has {self.channels} channels and the limit is {MAX_CHANNELS}")
-            subtype = "PCM_24" if self._wav and self._wav.has_24_bits_in_32 else self._sound.subtype
-            self.encoding = Encoding(self.samplerate, self.channels, self._sound.format, subtype)
-            self._uses_low_bytes = self._wav is not None and self._wav.uses_low_bytes()
-            self.frames: int = self._sound.frames
-            if self.encoding.format == "FLAC" and not self._reaches_stated_end():
-                self.frames = sum(map(len, self.blocks()))
-                self._rewind()
-            self._opened = opened.pop_all()
+    def __init__(self, path: Place) -> None:
+        self.path = path
+        with blaming(path), Demuxer(path) as demuxer:
+            self._decoder = decoder = Decoder(path)
+            try:
+                self.samplerate = checked_samplerate(_recorded_rate(demuxer) or decoder.samplerate)
+                self.channels: int = decoder.layout.nb_channels
+                if self.channels > MAX_CHANNELS:
+                    raise ValueError(f"it has {self.channels} channels and the limit is {MAX_CHANNELS}")
+                self._uses_low_bytes = demuxer.wav is not None and demuxer.wav.uses_low_bytes()
+            except BaseException:
+                decoder.close()
+                raise
+            names = tuple(channel.name for channel in decoder.layout.channels)
+            speakers = in_wav_order(names)
+            self._order = None if speakers in ((), names) else [names.index(name) for name in speakers]
+            self.encoding = Encoding(
+                self.samplerate,
+                self.channels,
+                demuxer.wav.format if demuxer.wav else demuxer.format,
+                _subtype(demuxer, decoder.format),
+                demuxer.codec,
+                speakers,
+                round(decoder.timeline.bitrate),
+            )
+        self._step = decoder.samplerate // self.samplerate
+        self.frames = -(-decoder.timeline.frames // self._step)
+        self.start_s = Fraction(decoder.origin, decoder.samplerate)  # on the clock that a picture shares
+        self._start_at(0)
+
+    @property
+    def gaps(self) -> list[tuple[float, float]]:
+        """The start and end, in seconds, of each silence that has stood in for missing audio."""
+        rate = self._decoder.samplerate
+        return [
+            (start / rate, (start + length) / rate) for start, length in sorted(self._decoder.gaps.items())
+        ]
 
     def read(self, frames: int, dtype: str = "float32") -> np.ndarray:
         """The next (frames, channels), full scale at 1 and with 0 for NaN and Inf; fewer only at the end."""
-        frames = 0 if self._has_ended else min(frames, self.frames - self._position)
-        block = np.empty((frames, self.channels), "int32" if self._uses_low_bytes else dtype)
-        try:
-            block = self._sound.read(out=block) if frames else block
-        except LibsndfileError as error:
-            reached = self._sound.tell() if self._sound.can_seek() else self._position
-            # A decoder that fails on the file's last bytes has met a cut, and all before it is good.
-            if self._raw.tell() < self._size:
-                raise self._damaged(reached) from error
-            block = block[: reached - self._position]
-        self._position += len(block)
-        if len(block) < frames:
-            if self._parts and self.encoding.format == "MP3":  # its frames were counted
-                raise self._damaged(self._position)
-            self._has_ended = True
-        if self._uses_low_bytes:
-            return (block << 8).astype(dtype) / 2**31
-        if not np.abs(block).max(initial=0) <= MAX_AMPLITUDE:
-            block[~(np.abs(block) <= MAX_AMPLITUDE)] = 0
-        return block
+        parts = []
+        while frames > 0 and len(part := self._next(frames)):
+            parts.append(self._scaled(part, dtype))
+            frames -= len(part)
+        if len(parts) == 1:
+            return parts[0]
+        return np.concatenate([np.empty((0, self.channels), dtype), *parts])
 
     def seek(self, frame: int) -> None:
         """Past the end, there is nothing more to read."""
-        frame = min(max(frame, 0), self.frames)
-        if self._has_ended or not self._sound.can_seek():  # FLAC's decoder stays failed after a cut
-            self._rewind()
-        if frame == self.frames:
-            self._position, self._has_ended = frame, True
-            return
-        # Telephone codecs cannot jump at all, and libsndfile misses its mark in Vorbis's last page.
-        last_exact = self.frames - (VORBIS_MAX_PAGE_FRAMES if self.encoding.subtype == "VORBIS" else 0)
-        landing = max(0, min(frame, last_exact))
-        if self._sound.can_seek() and landing != self._position:
-            try:
-                self._position = self._sound.seek(landing)
-            except LibsndfileError as error:
-                self._has_ended = True
-                raise self._damaged(frame) from error
-        while len(self.read(min(frame - self._position, BLOCK_SAMPLES))):
+        frame = max(frame, 0)
+        ahead = frame - self._position
+        can_jump = self._decoder.timeline.can_jump
+        if ahead < 0 or (can_jump and ahead > MAX_READ_AHEAD_SECONDS * self.samplerate):
+            self._start_at(max(0, min(frame, self.frames) - RESAMPLER_FRAMES))
+        while self._position < frame and len(self._next(frame - self._position)):
             pass
 
     def blocks(self) -> Iterator[np.ndarray]:
-        while len(block := self.read(BLOCK_SAMPLES // self.channels)):
-            yield block
+        while len(block := self._next(BLOCK_SAMPLES // self.channels)):
+            yield self._scaled(block, "float32")
+
+    def check_time(self, seconds: float) -> None:
+        duration_s = self.frames / self.samplerate
+        if seconds and seconds >= duration_s:
+            raise UserError(f"{self.path}: has nothing at {seconds:g} s, as it lasts {duration_s:.1f} s")
 
     def excerpt(self, start_s: float = 0, end_s: float = np.inf) -> np.ndarray:
         """A stretch to teach from, (frames, channels)."""
-        duration_s = self.frames / self.samplerate
-        if start_s and start_s >= duration_s:
-            raise UserError(f"{self._path}: has nothing at {start_s:g} s, as it lasts {duration_s:.1f} s")
-        length_s = min(end_s, duration_s) - start_s
+        self.check_time(start_s)
+        length_s = min(end_s, self.frames / self.samplerate) - start_s
         if length_s > MAX_SAMPLE_SECONDS:
-            raise UserError(f"{self._path}: a sample may last {MAX_SAMPLE_SECONDS} s, not {length_s:.0f} s")
+            raise UserError(f"{self.path}: a sample may last {MAX_SAMPLE_SECONDS} s, not {length_s:.0f} s")
         self.seek(round(start_s * self.samplerate))
         return self.read(round(length_s * self.samplerate))
 
-    def tags(self) -> Tags:
-        with blaming(self._path):
-            wav_chunks = self._wav.metadata() if self._wav else b""
-            return read_tags(self._file, self.encoding.format, self._sound.copy_metadata(), wav_chunks)
-
     def close(self) -> None:
-        self._opened.close()
+        self._decoder.close()
 
     def __enter__(self) -> Self:
         return self
@@ -144,67 +115,69 @@ class AudioReader:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _mended(self) -> list[Part] | None:
-        """Where libsndfile alone would lose audio without a word, mend its view of the file or refuse."""
-        head = self._file.read(18)
-        if head.startswith((b"RIFF", b"RF64")) and head[8:12] == b"WAVE":
-            self._wav = WavHeader(self._file)
-            return self._wav.mended()
-        if head.startswith(b"OggS"):
-            self._file.seek(max(0, self._size - OGG_MAX_PAGE_BYTES))
-            _, page_mark, last_page = self._file.read().rpartition(b"OggS\0")
-            if page_mark and not head[14:].startswith(last_page[9:13]):  # the streams' serial numbers
-                raise ValueError("it holds several Ogg streams")
-        elif head.startswith((b"ID3", b"\xff")) or extension(self._path) == "mp3":
-            return mp3.mended(self._file)
+    def _start_at(self, frame: int) -> None:
+        self._position = frame
+        self._held = np.empty((0, self.channels), np.float32)
+        self._blocks = self._decoder.blocks(frame * self._step)
+        if self._step > 1:
+            self._blocks = _resampled(self._blocks, self._decoder.samplerate, self.samplerate)
+
+    def _next(self, most: int) -> np.ndarray:
+        if not len(self._held):
+            with blaming(self.path):
+                self._held = next(filter(len, self._blocks), self._held)
+        part, self._held = self._held[:most], self._held[most:]
+        self._position += len(part)
+        return part
+
+    def _scaled(self, block: np.ndarray, dtype: str) -> np.ndarray:
+        if self._order:
+            block = block[:, self._order]
+        if block.dtype.kind == "f":
+            if not -MAX_AMPLITUDE <= block.min() <= block.max() <= MAX_AMPLITUDE:
+                block = np.where(np.abs(block) <= MAX_AMPLITUDE, block, 0)
+            return block.astype(dtype, copy=False)
+        if block.dtype == np.uint8:
+            block = (block ^ 0x80).view(np.int8)
+        if self._uses_low_bytes:
+            block = block << 8
+        return np.multiply(block, 2.0 ** (1 - 8 * block.itemsize), dtype=dtype)
+
+
+def _subtype(demuxer: Demuxer, decoded: av.AudioFormat) -> str:
+    """FFmpeg decodes to the next wider type, so the codec must say how many bits are real."""
+    header = demuxer.sound.codec_context.extradata or b""
+    if demuxer.wav and demuxer.wav.has_24_bits_in_32:
+        return "PCM_24"
+    if demuxer.codec.startswith("pcm_") and demuxer.codec[4:7] in _PCM_SUBTYPES:
+        return _PCM_SUBTYPES[demuxer.codec[4:7]]
+    if demuxer.codec == "flac" and len(header) > 13:
+        bits = (int.from_bytes(header[12:14]) >> 4 & 0x1F) + 1
+        return "PCM_S8" if bits <= 8 else "PCM_16" if bits <= 16 else "PCM_24" if bits <= 24 else "PCM_32"
+    if demuxer.codec.startswith("pcm_") or demuxer.codec in LOSSLESS_CODECS:
+        return _SUBTYPES.get(decoded.packed.name, "PCM_32")
+    return LOSSY
+
+
+def _recorded_rate(demuxer: Demuxer) -> int | None:
+    """FFmpeg decodes all Opus at 48 kHz, and the header says what it was."""
+    if (demuxer.format, demuxer.codec) != ("ogg", "opus"):
         return None
-
-    def _decoder(self) -> _Decoder:
-        if self._parts:
-            return _Decoder(Splice(self._file, self._parts))
-        self._raw.seek(0)
-        return _Decoder(os.dup(self._raw.fileno()))  # libsndfile closes it, even when it fails to open
-
-    def _rewind(self) -> None:
-        self._sound.close()
-        self._sound = self._decoder()
-        self._position, self._has_ended = 0, False
-
-    def _reaches_stated_end(self) -> bool:
-        """Not so if the file was cut short, or written to a pipe."""
-        try:
-            return self.frames != UNKNOWN_FRAMES and self._sound.seek(self.frames - 1) > -1
-        except LibsndfileError:
-            return False
-        finally:
-            self._rewind()
-
-    @contextmanager
-    def _offering_ffmpeg(self) -> Iterator[None]:
-        try:
-            yield
-        except LibsndfileError as error:
-            raise self._refusal("not audio in a format that voxsieve reads") from error
-        except ValueError as error:
-            raise self._refusal(str(error)) from error
-
-    def _damaged(self, frame: int) -> UserError:
-        return self._refusal(f"damaged at {frame / self.samplerate:.1f} s")
-
-    def _refusal(self, cause: str) -> UserError:
-        source = str(self._path)
-        if source != os.fspath(self._path):  # a pipe's copy
-            return UserError(f"{source}: {cause}; send it through: ffmpeg -i - -vn -f wav -")
-        if source.startswith("-") or ":" in Path(source).parts[0].removesuffix(Path(source).anchor):
-            source = f"./{source}"  # or ffmpeg would take it for an option or a protocol
-        target = source.removesuffix(Path(source).suffix) + (
-            "-2.wav" if extension(source) == "wav" else ".wav"
-        )
-        line = shlex.join(["ffmpeg", "-i", source, "-vn", target])
-        return UserError(f"{self._path}: {cause}; if it holds sound, convert it with: {line}")
+    rate = int.from_bytes((demuxer.sound.codec_context.extradata or b"")[12:16], "little")
+    return rate if rate in OPUS_RATES else None
 
 
-def read_sample(path: FileName) -> tuple[np.ndarray, int]:
+def _resampled(blocks: Iterable[np.ndarray], samplerate: int, wanted: int) -> Iterator[np.ndarray]:
+    resampler = av.AudioResampler(rate=wanted, threads=1)
+    for block in chain((block for block in blocks if len(block)), [None]):
+        frame = None
+        if block is not None:
+            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block.T), "fltp", f"{block.shape[1]}C")
+            frame.sample_rate = samplerate
+        yield from (part.to_ndarray().T for part in resampler.resample(frame))
+
+
+def read_sample(path: Place) -> tuple[np.ndarray, int]:
     """A whole file to teach from, (frames, channels), and its rate."""
     with AudioReader(path) as reader:
         return reader.excerpt(), reader.samplerate

@@ -2,6 +2,7 @@
 
 import io
 from bisect import bisect_right
+from contextlib import AbstractContextManager, nullcontext
 from itertools import accumulate
 from typing import Any, BinaryIO
 
@@ -9,11 +10,20 @@ Part = bytes | range  # new bytes, or a stretch of the file
 
 
 class Splice(io.RawIOBase):
-    def __init__(self, file: BinaryIO, parts: list[Part]) -> None:
+    """It has a position of its own, so several may share a file if they share a `lock`."""
+
+    def __init__(self, file: BinaryIO, parts: list[Part], lock: AbstractContextManager | None = None) -> None:
+        self._lock = lock or nullcontext()
         self._file = file
         self._parts = parts
         self._starts = list(accumulate(map(len, parts), initial=0))
         self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._position = max(0, offset + (0, self._position, self._starts[-1])[whence])
@@ -26,10 +36,21 @@ class Splice(io.RawIOBase):
             part = self._parts[index][self._position + len(data) - self._starts[index] :]
             part = part[: len(buffer) - len(data)]
             if isinstance(part, range):
-                self._file.seek(part.start)
-                part = self._file.read(len(part))
+                with self._lock:
+                    self._file.seek(part.start)
+                    part = self._file.read(len(part))
             data += part
             index += 1
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
+
+
+def patched(size: int, patches: dict[int, bytes]) -> list[Part]:
+    """A file's first `size` bytes, with others laid over them at those places."""
+    parts: list[Part] = []
+    position = 0
+    for at, data in sorted(patches.items()):
+        parts += [range(position, at), data]
+        position = at + len(data)
+    return [*parts, range(position, size)]

@@ -1,4 +1,4 @@
-"""What libsndfile misses in WAV files: sizes that a crash left stale, padded samples, and most metadata."""
+"""What the libraries miss in WAV files: sizes that a crash left stale, padded samples, and most metadata."""
 
 import io
 import re
@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from voxsieve.app.files.splice import Part
+from voxsieve.app.files.splice import Part, patched
 
 # Text tags, markers, and a field recorder's timecode and track names. All stay true, as no sample moves.
 CARRIED_CHUNKS = (b"LIST", b"id3 ", b"ID3 ", b"cue ", b"bext", b"iXML")
@@ -29,33 +29,29 @@ class WavHeader:
         if len(found.get(b"fmt ", b"")) < 16 or b"data" not in found:
             raise ValueError("its WAV header is damaged or cut short")
         self._format, self._data = found[b"fmt "], found[b"data"]
-        self._is_stale = self._audio_follows_data()
+        self.is_stale = self._audio_follows_data()
         tag, channels, _, _, frame_bytes, bits = struct.unpack("<HHIIHH", self._read(self._format[:16]))
         is_wide = frame_bytes == 4 * channels
         self._is_padded = is_wide and tag == PCM and bits == 24
         says_24_bits = is_wide and tag == EXTENSIBLE and self._read(self._format[18:20]) == b"\x18\0"
         self.has_24_bits_in_32 = self._is_padded or says_24_bits
+        is_rf64 = self._read(range(4)) == b"RF64"
+        self.format = "RF64" if is_rf64 else "WAVEX" if tag == EXTENSIBLE else "WAV"
 
     def mended(self) -> list[Part] | None:
-        """The file with a header that libsndfile reads rightly, or None if it has one."""
-        if not (self._is_stale or self._is_padded):
-            return None
-        # These two sizes are libsndfile's own mark of a file never closed, which it reads to the end.
-        riff_size, data_size = (8, 0) if self._is_stale else (UNKNOWN_SIZE, len(self._data))
-        form = bytearray(self._read(self._format[:MAX_CHUNK_BYTES]))
-        if self._is_padded:
-            form[14] = 32
-        return [
-            struct.pack("<4sI4s", b"RIFF", riff_size, b"WAVE") + _chunk(b"fmt ", bytes(form)),
-            struct.pack("<4sI", b"data", data_size),
-            range(self._data.start, self._size if self._is_stale else min(self._data.stop, self._size)),
-        ]
+        """The file as FFmpeg should see it, if not as it is."""
+        # It would search whatever follows the last chunk, slowly, for more.
+        end = self._size if self.is_stale else min(self._size, self._chunks[-1][1].stop + SECTOR_BYTES)
+        patches = {0: b"RIFF", self._data.start - 4: b"\xff" * 4} if self.is_stale else {}
+        if self.has_24_bits_in_32:  # which it would take for floats
+            patches[self._format.start + (14 if self._is_padded else 18)] = b"\x20"
+        return patched(end, patches) if patches or end < self._size else None
 
     def uses_low_bytes(self) -> bool:
         """Whether 24-bit samples sit at the low end of their 32 bits, as arecord's S24_LE puts them."""
         if not self.has_24_bits_in_32:
             return False
-        for block in self._blocks(self._data.start, self._size if self._is_stale else self._data.stop):
+        for block in self._blocks(self._data.start, self._size if self.is_stale else self._data.stop):
             words = np.frombuffer(block, "<u4", len(block) // 4)
             if not np.isin(words >> 24, (0, 0xFF)).all():
                 return False
@@ -66,7 +62,7 @@ class WavHeader:
     def metadata(self) -> bytes:
         """The chunks worth carrying over to a cleaned copy."""
         return b"".join(
-            _chunk(name, self._read(body))
+            chunk(name, self._read(body))
             for name, body in self._chunks
             if name in CARRIED_CHUNKS and len(body) <= MAX_CHUNK_BYTES and body.stop <= self._size
         )
@@ -113,7 +109,7 @@ class WavHeader:
         return (self._read(stretch[at : at + (1 << 16)]) for at in range(0, len(stretch), 1 << 16))
 
 
-def _chunk(name: bytes, body: bytes) -> bytes:
+def chunk(name: bytes, body: bytes) -> bytes:
     return struct.pack("<4sI", name, len(body)) + body + bytes(len(body) % 2)
 
 
@@ -125,3 +121,10 @@ def append_chunks(file: BinaryIO, chunks: bytes) -> None:
     riff_size = file.tell() - 8
     file.seek(20 if is_rf64 else 4)
     file.write(riff_size.to_bytes(8 if is_rf64 else 4, "little"))
+
+
+def set_channel_mask(file: BinaryIO, mask: int) -> None:
+    """libsndfile makes one up from the count of channels."""
+    file.seek(0)
+    file.seek(file.read(128).index(b"fmt ") + 28)
+    file.write(mask.to_bytes(4, "little"))

@@ -1,4 +1,4 @@
-"""--voice, --noise, --noise-from, --dictionary and `voxsieve dictionary`."""
+"""--voice, --noise, --voice-from, --noise-from, --dictionary and `voxsieve dictionary`."""
 
 import io
 import zipfile
@@ -47,6 +47,13 @@ def test_noise_from_teaches_those_seconds_of_the_input(cli, alarmed):
     cli.succeeds("enhance in.wav -o out.wav --noise-from :1.5 --noise-from 5:")
     noisy = heard("in.wav")
     taught = Dictionary.default().with_noise(noisy[:24000], 16000).with_noise(noisy[80000:], 16000)
+    np.testing.assert_array_equal(heard("out.wav"), enhance(noisy, 16000, taught))
+
+
+def test_voice_from_teaches_those_times_of_the_input(cli, alarmed):
+    cli.succeeds("enhance in.wav -o out.wav --noise-from 0-0:01.5 --voice-from 0:02-0:06")
+    noisy = heard("in.wav")
+    taught = Dictionary.default().with_voice(noisy[32000:], 16000).with_noise(noisy[:24000], 16000)
     np.testing.assert_array_equal(heard("out.wav"), enhance(noisy, 16000, taught))
 
 

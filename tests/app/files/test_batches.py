@@ -1,13 +1,16 @@
 """Many files at once, and the promise that no file is lost."""
 
+import gc
 import resource
 import shlex
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
+from unittest.mock import Mock
 
 import numpy as np
+import psutil
 import pytest
 import soundfile
 
@@ -58,11 +61,11 @@ def test_one_file_goes_into_a_folder_that_exists_or_ends_in_a_slash(cli):
 def test_bad_files_do_not_stop_the_rest_and_a_rerun_skips_the_finished(cli):
     record("raw/a.wav", "raw/memo.wav")
     Path("raw/b.wav").write_text("not audio")
-    Path("raw/memo.m4a").write_text("not for libsndfile")
+    Path("raw/memo.m4a").write_text("nor this")
     outcome = cli.run("enhance raw -o raw/clean --jobs 2")
     assert outcome.status == 1
     assert "raw/b.wav: not audio" in outcome.err
-    assert "ffmpeg -i raw/memo.m4a" in outcome.err
+    assert "raw/memo.m4a: not audio" in outcome.err
     assert outcome.err.endswith("2 enhanced, 0 skipped, 2 failed\n")
 
     Path("raw/memo.m4a").unlink()
@@ -168,7 +171,7 @@ def room_for(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
-@pytest.mark.parametrize("target", ["out.wav", "out.flac", "out.mp3", "out.ogg"])
+@pytest.mark.parametrize("target", ["out.wav", "out.flac", "out.mp3", "out.ogg", "out.m4a", "out.mkv"])
 def test_a_disk_that_fills_even_at_the_last_byte_leaves_the_old_file(cli, take, target):
     with soundfile.SoundFile("tagged.wav", "w", 16000, 1) as file:
         file.title = "title"
@@ -195,3 +198,46 @@ def test_an_export_reports_progress_can_be_cancelled_and_spares_its_source(take)
     with pytest.raises(UserError, match="never overwritten"):
         enhance_file("in.wav", "./in.wav", *sound, overwrite=True)
     assert files() == ["in.wav", "out.wav"]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o400])
+def test_an_output_is_never_more_open_than_its_input(cli, take, mode):
+    Path("in.wav").chmod(mode)
+    Path("old.flac").touch(0o666)
+    cli.succeeds("enhance in.wav -o out.mp3 --residual old.flac --force")
+    assert Path("out.mp3").stat().st_mode & 0o077 == Path("old.flac").stat().st_mode & 0o077 == mode & 0o077
+
+
+def test_patterns_are_filled_in_where_the_shell_has_not(cli):
+    record("take [1]/a.wav", "take [1]/b.wav", "take [1]/c.flac", "x?.wav", "xy.wav")
+    cli.succeeds("enhance 'take [1]/*.wav' 'x?.wav' -o clean")
+    assert files("clean") == ["a.wav", "b.wav", "x?.wav"]
+    assert "*.ogg: No such file" in cli.refuses("enhance '*.ogg' -o none/")
+
+
+def test_a_batch_leaves_no_file_open(cli):
+    record(*(f"raw/{number}.{kind}" for number in range(3) for kind in ("wav", "flac", "mp3", "ogg")))
+    Path("raw/bad.wav").write_text("not audio")
+    gc.disable()  # which would close what was forgotten
+    try:
+        before = psutil.Process().num_fds()
+        assert "12 enhanced" in cli.run("enhance raw -o clean --residual noise").err
+        assert psutil.Process().num_fds() <= before
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (MemoryError(), "not enough memory to clean in.wav"),
+        (RuntimeError("can't start new thread"), "not enough memory to clean in.wav"),
+        (ValueError("shapes differ"), "an internal error, not a fault of in.wav"),
+    ],
+)
+def test_too_little_memory_or_an_internal_error_gets_one_line_that_blames_no_file(
+    cli, take, monkeypatch, fault, message
+):
+    monkeypatch.setattr("voxsieve.app.files.enhance.enhance_blocks", Mock(side_effect=fault))
+    assert cli.refuses("enhance in.wav -o out.wav").startswith(f"voxsieve: {message}")
+    assert files() == ["in.wav"]

@@ -13,14 +13,7 @@ from voxsieve.app.files import formats
 from voxsieve.app.files.formats import Encoding, encoding_for
 from voxsieve.app.files.reader import AudioReader
 
-TAGS = {"title": "Café 日本, a title of well over thirty letters", "artist": "Zoë", "comment": "take 2"}
-
-
-def probe(shell, name):
-    """The tags that another program sees."""
-    found = json.loads(shell(f"ffprobe -v error -of json -show_format -show_streams {name}"))
-    tags = found["format"].get("tags", {}) | found["streams"][0].get("tags", {})
-    return {key.lower(): value for key, value in tags.items()}
+FFMPEG = "ffmpeg -v error"
 
 
 @pytest.mark.parametrize(
@@ -53,26 +46,99 @@ def test_the_extension_picks_the_format_and_the_rest_is_kept(
     assert sounds.si_sdr(speech, soundfile.read(target)[0][: len(speech), 0]) > 10
 
 
-@pytest.mark.parametrize("source", ["wav", "flac", "mp3", "ogg"])
-@pytest.mark.parametrize("target", ["wav", "flac", "mp3", "opus"])
-def test_text_tags_are_kept(cli, take, shell, source, target):
-    soundfile.write("in.wav", take[:8000], 16000)
-    tags = TAGS | ({} if "wav" in (source, target) else {"composer": "Ada"})
-    shell(f"ffmpeg -v error -i in.wav {' '.join(f'-metadata {k}={v!r}' for k, v in tags.items())} a.{source}")
-    cli.succeeds(f"enhance a.{source} -o b.{target}")
-    assert tags.items() <= probe(shell, f"b.{target}").items()
+@pytest.mark.parametrize("extension", sorted(formats.CONTAINERS))
+@pytest.mark.parametrize("frames", [1500, 20_001])
+def test_every_format_reads_back_with_the_same_length_and_no_delay(cli, extension, frames):
+    speech = np.outer(sounds.speech(48000)[48000 : 48000 + frames], [0.9, 0.5])
+    soundfile.write("a.wav", speech, 48000)
+    assert cli.succeeds(f"enhance a.wav -o b.{extension} --strength 0").err == ""
+    assert cli.succeeds(f"enhance b.{extension} -o c.wav --strength 0").err == ""
+    out = soundfile.read("c.wav")[0]
+    assert out.shape == speech.shape
+    assert sounds.si_sdr(speech, out) > 15
 
 
-@pytest.mark.parametrize("rf64", ["never", "always"])
-def test_a_field_recorders_timecode_and_channels_are_kept(cli, take, shell, rf64):
-    broadcast = "-write_bext 1 -metadata time_reference=172800000 -metadata originator=Zoom"
-    shell(
-        f"ffmpeg -v error -i in.wav -t 0.5 -ar 96000 -ac 8 -c:a pcm_s24le {broadcast} -rf64 {rf64} TAKE.WAV"
+def stream(shell, name):
+    return json.loads(shell(f"ffprobe -v error -of json -show_streams {name}"))["streams"][0]
+
+
+@pytest.mark.parametrize(
+    ("source", "words", "kbps"),
+    [
+        ("-b:a 320k a.mp3", "b.mp3", 320),
+        ("-b:a 48k a.mp3", "b.mp3", 48),
+        ("-b:a 128k a.mp3", "b.m4a", 128),
+        ("-b:a 128k a.mp3", "b.mp3 --bitrate 64k", 64),
+        ("-b:a 56k a.m4a", "b.m4a", 56),
+        ("-b:a 160k a.ogg", "b.ogg", 160),
+        ("-b:a 32k -vbr off a.opus", "b.opus", 32),
+        ("-c:a alac a.m4a", "b.m4a --bitrate 80", 80),
+        ("a.flac", "b.mp3", 96),
+    ],
+)
+def test_a_lossy_output_follows_the_inputs_bitrate_unless_told(cli, shell, source, words, kbps):
+    speech = sounds.speech(48000)[: 4 * 48000]
+    soundfile.write("in.wav", sounds.mix(speech, sounds.noise(len(speech)), 10), 48000)
+    shell(f"{FFMPEG} -i in.wav {source}")
+    cli.succeeds(f"enhance {source.split()[-1]} --strength 0 -o {words}")
+    target = words.split()[0]
+    stated = stream(shell, target).get("bit_rate", 8 * Path(target).stat().st_size / 4)
+    assert int(stated) / 1000 == pytest.approx(kbps, rel=0.2)
+
+
+def with_centre_only(shell, layout, name):
+    shell(f"{FFMPEG} -i in.wav -t 1 -ar 48000 -af 'pan={layout}|FC=0.9*c0' {name}")
+
+
+def centre_share(shell, name):
+    """By another program's idea of the centre."""
+    centre, whole = (
+        np.frombuffer(shell(f"{FFMPEG} -i {name} {pick} -f f32le -"), np.float32)
+        for pick in ("-af 'pan=mono|c0=FC'", "")
     )
-    cli.succeeds("enhance TAKE.WAV -o out.wav")
-    assert probe(shell, "out.wav")["time_reference"] == "172800000"
-    info = soundfile.info("out.wav")
-    assert (info.frames, info.channels, info.subtype) == (48000, 8, "PCM_24")
+    return np.square(centre).sum() / np.square(whole).sum()
+
+
+@pytest.mark.parametrize("extension", ["ogg", "opus", "m4a", "webm"])
+@pytest.mark.parametrize("layout", ["3.0", "5.0", "5.1", "5.1(side)", "6.1", "7.1"])
+def test_dialogue_stays_in_the_centre_there_and_back(cli, take, shell, layout, extension):
+    with_centre_only(shell, layout, "a.flac")
+    if (layout, extension) == ("6.1", "m4a"):
+        assert "has no layout" in cli.refuses("enhance a.flac -o b.m4a")
+        return
+    cli.succeeds(f"enhance a.flac -o b.{extension} --strength 0")
+    cli.succeeds(f"enhance b.{extension} -o c.wav --strength 0")
+    assert centre_share(shell, "c.wav") > 0.99
+    assert centre_share(shell, f"b.{extension}") > 0.99
+
+
+@pytest.mark.parametrize("extension", ["wav", "rf64", "flac", "aiff", "caf", "mka"])
+@pytest.mark.parametrize("layout", ["4.0", "3.1", "6.0", "7.1"])
+def test_the_layout_is_kept(cli, take, shell, layout, extension):
+    with_centre_only(shell, layout, "a.wav")
+    cli.succeeds(f"enhance a.wav -o b.{extension} --strength 0")
+    cli.succeeds(f"enhance b.{extension} -o c.wav --strength 0")
+    assert stream(shell, "c.wav")["channel_layout"] == layout
+    assert centre_share(shell, "c.wav") == pytest.approx(1)
+
+
+@pytest.mark.parametrize("extension", ["ogg", "opus"])
+def test_a_layout_that_ogg_lacks_is_refused(cli, take, shell, extension):
+    with_centre_only(shell, "4.0", "a.wav")
+    assert "has no layout FL+FR+FC+BC" in cli.refuses(f"enhance a.wav -o b.{extension}")
+
+
+@pytest.mark.parametrize("extension", ["wav", "flac", "opus", "ogg", "m4a"])
+@pytest.mark.parametrize("channels", [4, 6])
+def test_a_recorders_tracks_keep_their_order_and_their_treble(cli, extension, channels):
+    tracks = np.column_stack([sounds.speech(48000)[n * 48000 :][:24000] for n in range(1, channels + 1)])
+    soundfile.write("a.wav", tracks, 48000)
+    if (extension, channels) in [("ogg", 6), ("m4a", 6)]:
+        assert "subwoofer" in cli.refuses(f"enhance a.wav -o b.{extension}")
+        return
+    cli.succeeds(f"enhance a.wav -o b.{extension} --strength 0")
+    cli.succeeds(f"enhance b.{extension} -o c.wav --strength 0")
+    assert min(map(sounds.si_sdr, tracks.T, soundfile.read("c.wav")[0].T)) > 10
 
 
 def test_output_past_4_gib_is_rf64_and_aiff_is_refused():

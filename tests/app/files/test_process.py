@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import termios
+import threading
 import time
 from importlib import import_module
 from pathlib import Path
@@ -16,7 +17,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from voxsieve.dsp import Dictionary
+from voxsieve.dsp import Dictionary, Enhancer
 
 VOXSIEVE = [sys.executable, "-m", "voxsieve.app"]
 ENHANCE = shlex.join([*VOXSIEVE, "enhance"])
@@ -53,6 +54,41 @@ def test_a_pipe_gives_what_files_give(cli, take, shell, line):
 def test_a_bad_pipe_gets_one_line(cli, take, line, message):
     run = subprocess.run(["bash", "-o", "pipefail", "-c", line], capture_output=True, text=True)
     assert (run.returncode, run.stdout, run.stderr) == (1, "", f"voxsieve: {message}\n")
+
+
+def test_a_film_goes_through_pipes(cli, take, shell):
+    shell(f"{FFMPEG} -f lavfi -i testsrc=d=3:s=32x32 -i in.wav a.mp4")
+    cli.succeeds("enhance a.mp4 -o direct.mp4")
+    assert shell(f"cat a.mp4 | {ENHANCE} - -o - --format mp4") == Path("direct.mp4").read_bytes()
+
+
+def test_even_kill_9_leaves_no_piped_audio_behind(take, tmp_path):
+    (folder := tmp_path / "temporary").mkdir()
+    environment = os.environ | {"TMPDIR": str(folder)}
+    words = [*VOXSIEVE, "enhance", "-", "-o", "-"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as run:
+        run.stdin.write(30 * Path("in.wav").read_bytes())  # more than a pipe holds, so it is being copied
+        run.stdin.flush()
+        run.kill()
+    assert list(folder.rglob("*")) == []
+
+
+def test_raw_audio_comes_out_as_it_goes_in_with_the_live_latency(take):
+    samples = soundfile.read("in.wav", dtype="int16")[0]
+    words = [*VOXSIEVE, "enhance", "-", "-o", "-", "--raw", "s16le:16000:1"]
+    latency = Enhancer(16000).latency
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
+        watchdog = threading.Timer(120, run.kill)
+        watchdog.start()
+        out = b""
+        for end in range(800, 8001, 800):
+            run.stdin.write(samples[end - 800 : end].tobytes())
+            run.stdin.flush()
+            out += run.stdout.read(2 * (end - latency) - len(out))
+            assert len(out) == 2 * (end - latency)
+        out += run.communicate()[0]
+        watchdog.cancel()
+    assert (run.returncode, len(out)) == (0, 16000)
 
 
 @pytest.fixture

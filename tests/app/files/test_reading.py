@@ -1,6 +1,9 @@
 """Files as crashed recorders, pipes and careless programs leave them."""
 
 import os
+import re
+import select
+import socket
 import struct
 from pathlib import Path
 
@@ -11,6 +14,7 @@ import sounds
 
 from voxsieve.app.errors import UserError
 from voxsieve.app.files.reader import AudioReader
+from voxsieve.app.files.tags import read_tags
 
 FFMPEG = "ffmpeg -v error"
 
@@ -80,7 +84,7 @@ def test_a_file_written_to_a_pipe_has_no_length_and_is_read_whole(cli, samples, 
     np.testing.assert_array_equal(unchanged(cli, "piped") * 32768, samples)
 
 
-@pytest.mark.parametrize("extension", ["flac", "mp3", "ogg", "aiff"])
+@pytest.mark.parametrize("extension", ["flac", "mp3", "ogg", "aiff", "caf", "w64", "au"])
 def test_a_file_cut_short_gives_what_is_there_and_no_stale_tail(cli, samples, extension):
     soundfile.write(f"whole.{extension}", np.tile(samples, 3), 16000)
     content = Path(f"whole.{extension}").read_bytes()
@@ -121,25 +125,94 @@ def test_joined_mp3s_are_read_to_the_end_unless_their_rates_differ(cli, take, sh
     assert "changes part way" in cli.refuses("enhance mixed.mp3 -o mixed.wav")
 
 
-def test_damage_or_a_second_stream_is_reported_rather_than_taken_for_the_end(cli, take, shell):
-    shell(f"{FFMPEG} -i in.wav a.flac a.ogg b.ogg; cat a.ogg b.ogg > joined.ogg")
-    content = bytearray(Path("a.flac").read_bytes())
-    content[30000:30400] = bytes(400)
-    Path("a.flac").write_bytes(content)
-    assert "a.flac: damaged at" in cli.refuses("enhance a.flac -o out.wav")
-    assert "several Ogg streams" in cli.refuses("enhance joined.ogg -o out.wav")
+@pytest.mark.parametrize("extension", ["flac", "ogg", "opus"])
+@pytest.mark.parametrize("serial", ["", "-fflags +bitexact"], ids=["two serial numbers", "one"])
+def test_joined_files_are_refused_rather_than_half_read(cli, take, shell, extension, serial):
+    shell(f"for n in a b; do {FFMPEG} -i in.wav {serial} $n.{extension}; done; cat ?.{extension} > joined")
+    assert "several recordings joined" in cli.refuses("enhance joined -o out.wav")
     assert not Path("out.wav").exists()
 
 
 @pytest.mark.parametrize(
-    ("name", "converted"), [("-it's $mine.m4a", "-it's $mine.wav"), ("at 10:30.mp4", "at 10:30.wav")]
+    "form",
+    [
+        "a.ogg",
+        "a.opus",
+        "a.flac",
+        "a.m4a",
+        "a.mp3",
+        "-q:a 4 a.mp3",
+        "-c:a mp3 -q:a 4 a.wav",
+        "a.aac",
+        "a.webm",
+    ],
 )
-def test_a_phones_recording_gets_an_ffmpeg_line_that_works(cli, take, shell, name, converted):
-    shell(f"{FFMPEG} -i in.wav memo.m4a")
-    Path("memo.m4a").rename(name)
-    message = cli.refuses(f'enhance "{name}" -o out.wav')
-    shell(message[message.index("ffmpeg") :])
-    assert len(unchanged(cli, f'"{converted}"')) >= len(take)
+@pytest.mark.parametrize("junk", [bytes, np.random.default_rng(0).bytes], ids=["zeros", "garbage"])
+def test_damage_becomes_silence_so_that_nothing_shifts_and_one_line_says_where(cli, shell, form, junk):
+    speech = sounds.speech(48000)[: 8 * 48000]
+    soundfile.write("in.wav", sounds.mix(speech, sounds.noise(len(speech)), 20), 48000)
+    name = form.split()[-1]
+    shell(f"{FFMPEG} -i in.wav {form}")
+    whole = unchanged(cli, name)
+    content = bytearray(Path(name).read_bytes())
+    size = len(content)
+    content[size // 3 : size // 3 + size // 4] = junk(size // 4)
+    Path(name).write_bytes(content)
+
+    message = cli.succeeds(f"enhance {name} -o out.wav --strength 0 --force").err
+    found = re.fullmatch(
+        rf"voxsieve: {name}: audio is missing or damaged at 0:(\S+) \((\S+) s\);.*\n", message
+    )
+    start_s, length_s = map(float, found.groups())
+    assert 1.9 < start_s < 2.8
+    out = soundfile.read("out.wav")[0]
+    assert not out[round((start_s + 0.1) * 48000) : round((start_s + length_s - 0.1) * 48000)].any()
+    # Raw AAC's gap is reckoned from its bytes, and WebM counts in milliseconds.
+    assert abs(len(out) - len(whole)) <= {"a.aac": 4800, "a.webm": 48}.get(name, 0)
+    assert sounds.si_sdr(whole[-96000:], out[-96000:]) > 15
+
+
+def test_an_mp3_that_lost_bytes_keeps_the_length_in_its_header(cli, take, shell):
+    content = shell(f"{FFMPEG} -i in.wav -q:a 4 a.mp3; cat a.mp3")
+    Path("b.mp3").write_bytes(content[:4000] + content[7001:])
+    assert "missing or damaged" in cli.succeeds("enhance b.mp3 -o b.wav --strength 0").err
+    out = soundfile.read("b.wav")[0]
+    assert len(out) == len(take)
+    assert sounds.si_sdr(unchanged(cli, "a.mp3")[-8000:], out[-8000:]) > 40
+
+
+@pytest.mark.parametrize(
+    "name", ["-it's $mine.m4a", "at 10:30.mp4", "file:a.mov", "http://127.0.0.1:9/a.webm"]
+)
+def test_a_phones_recording_is_read_to_the_sample_under_any_name(cli, shell, name):
+    speech = sounds.speech(48000)[:100_001]
+    soundfile.write("in.wav", speech, 48000)
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    shell(f"{FFMPEG} -i in.wav memo{Path(name).suffix}")
+    Path(f"memo{Path(name).suffix}").rename(name)
+    assert sounds.si_sdr(speech, unchanged(cli, f'"{name}"')) > 15
+
+
+def test_a_url_or_a_playlist_fetches_and_opens_nothing(cli, take, shell):
+    shell(f"{FFMPEG} -i in.wav a.mp3")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/a.mp3"
+        assert "No such file" in cli.refuses(f"enhance {url} -o out.wav")
+        for target in (url, "a.mp3"):
+            Path("a.m3u8").write_text(
+                f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{target}\n#EXT-X-ENDLIST\n"
+            )
+            Path("list.wav").write_text(f"ffconcat version 1.0\nfile {target}\n")
+            for name in ("a.m3u8", "list.wav"):
+                assert "not audio" in cli.refuses(f"enhance {name} -o out.wav")
+        assert select.select([server], [], [], 0)[0] == []
+
+
+def test_a_film_with_no_sound_or_no_index_gets_the_cause(cli, take, shell):
+    shell(f"{FFMPEG} -f lavfi -i testsrc=d=1:s=32x32 mute.mp4")
+    shell(f"{FFMPEG} -i in.wav a.m4a; head -c 9000 a.m4a > cut.m4a")
+    assert "no sound track" in cli.refuses("enhance mute.mp4 -o out.mp4")
+    assert "index is missing" in cli.refuses("enhance cut.m4a -o out.m4a")
 
 
 def test_a_file_that_is_not_audio_gets_one_line_with_its_name_and_the_cause(cli, samples):
@@ -158,12 +231,22 @@ def test_a_file_that_is_not_audio_gets_one_line_with_its_name_and_the_cause(cli,
         assert cli.refuses(f"enhance {name} -o out.wav").startswith(f"voxsieve: {name}: {cause}")
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3", "a.ogg", "gsm.wav"])
-def test_seeking_lands_on_the_samples_that_reading_through_gives(take, name):
-    soundfile.write(name, take, 16000, "GSM610" if name == "gsm.wav" else None)
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3", "a.ogg", "gsm.wav", "a.m4a", "a.caf"])
+def test_seeking_lands_on_the_samples_that_reading_through_gives(take, shell, name):
+    take = np.tile(take, 8)
+    if name == "a.m4a":
+        soundfile.write("in.wav", take, 16000)
+        shell(f"{FFMPEG} -i in.wav -aac_pns 0 a.m4a")  # a decoder makes up such noise anew each time
+    else:
+        soundfile.write(name, take, 16000, {"gsm.wav": "GSM610", "a.caf": "ALAC_16"}.get(name))
     with AudioReader(name) as reader:
         whole = np.concatenate(list(reader.blocks()))
-        for start in [0, 47990, 10**9, *np.random.default_rng(0).integers(len(whole), size=8).tolist()]:
+        for start in [
+            0,
+            len(whole) - 10,
+            10**9,
+            *np.random.default_rng(0).integers(len(whole), size=8).tolist(),
+        ]:
             reader.seek(start)
             np.testing.assert_allclose(reader.read(500), whole[start : start + 500], atol=1e-5)
 
@@ -183,7 +266,7 @@ def test_a_mangled_header_gives_finite_audio_or_a_message_and_leaks_no_file(take
         mangled.tofile(name)
         try:
             with AudioReader(name) as reader:
-                reader.tags()
+                read_tags(name)
                 assert all(np.isfinite(block).all() for block in reader.blocks())
         except UserError as error:
             assert str(error).startswith(name)

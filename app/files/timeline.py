@@ -1,0 +1,107 @@
+"""Where a sound track starts and ends, found from its packets, since headers misstate it or say nothing."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain
+
+import av
+
+from voxsieve.app.files.demuxer import PLAIN_FORMATS, Demuxer
+from voxsieve.app.files.untimed import MAX_FRAME_BYTES, Mend, Xing, count_frames, with_skipped_bytes
+
+MAX_OVERLAP_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Counts are in samples of one channel, at the decoder's rate."""
+
+    frames: int
+    bitrate: float = 0
+    cuts_padding: bool = False  # whether what the decoder gives past `frames` is the encoder's padding
+    can_jump: bool = True  # whether FFmpeg's seeking lands where reading through would
+    mends: dict[int, Mend] = field(default_factory=dict)
+
+
+def packets(demuxer: Demuxer) -> Iterator[av.Packet]:
+    """The sound's, up to the end of the file or to where it was cut off."""
+    with suppress(av.InvalidDataError):
+        yield from (packet for packet in demuxer.container.demux(demuxer.sound) if packet.size)
+
+
+def _is_untimed(demuxer: Demuxer) -> bool:
+    return demuxer.format in ("aac", "mp3", "wav") and demuxer.codec in ("aac", "mp3")
+
+
+def survey(demuxer: Demuxer, samplerate: int, origin: int) -> Timeline:
+    """`origin` is the time of the first sample. Uses up `demuxer`, and raises ValueError for joined files."""
+    if demuxer.format in PLAIN_FORMATS and demuxer.codec.startswith("pcm_"):
+        return _plain(demuxer)
+    if _is_untimed(demuxer):
+        return _untimed(demuxer, samplerate, origin)
+    return _timed(demuxer, samplerate, origin)
+
+
+def frames_per_tick(demuxer: Demuxer, samplerate: int) -> float:
+    return float((demuxer.sound.time_base or 0) * samplerate)
+
+
+def _plain(demuxer: Demuxer) -> Timeline:
+    first = next(packets(demuxer), None)
+    if first is None or not first.duration:
+        return Timeline(0)
+    there = (demuxer.size - (first.pos or 0)) * first.duration // first.size
+    is_stale = demuxer.wav and demuxer.wav.is_stale  # FFmpeg guesses the duration then
+    return Timeline(min(there, (not is_stale and demuxer.sound.duration) or there))
+
+
+def _untimed(demuxer: Demuxer, samplerate: int, origin: int) -> Timeline:
+    source = packets(demuxer)
+    if (first := next(source, None)) is None:
+        return Timeline(0)
+    frame_samples = round((first.duration or 0) * frames_per_tick(demuxer, samplerate))
+    start = max(0, (first.pos or 0) - MAX_FRAME_BYTES)
+    demuxer.file.seek(start)
+    xing = Xing.found_in(demuxer.file.read((first.pos or 0) - start))
+    stated = xing.total
+    if demuxer.format == "wav":
+        stated = math.ceil((demuxer.sound.duration or 0) / max(frame_samples, 1))
+    contents: Iterator[bytes] = map(bytes, chain([first], source))
+    if demuxer.codec == "aac":
+        contents = with_skipped_bytes(contents, demuxer.file)
+    census = count_frames(contents, stated)
+    return Timeline(
+        frames=max(0, census.total * frame_samples - origin - xing.padding),
+        bitrate=8 * census.mean_bytes * samplerate / max(frame_samples, 1),
+        cuts_padding=xing.padding > 0,
+        can_jump=demuxer.format != "wav" and all(number >= census.total for number in census.mends),
+        mends=census.mends,
+    )
+
+
+def _timed(demuxer: Demuxer, samplerate: int, origin: int) -> Timeline:
+    scale = frames_per_tick(demuxer, samplerate)
+    max_overlap = MAX_OVERLAP_SECONDS * samplerate
+    start = end = float(origin)
+    size = 0
+    for packet in packets(demuxer):
+        pts = packet.pts
+        if packet.is_discard:
+            continue
+        now = end if pts is None else pts * scale
+        if size and now < start - max_overlap:
+            raise ValueError(f"it is several recordings joined, at {(end - origin) / samplerate:.1f} s")
+        start, end, size = now, now + (packet.duration or 0) * scale, size + packet.size
+    sound, frames = demuxer.sound, end - origin
+    if demuxer.format == "mov" and sound.duration:
+        stated = ((sound.start_time or 0) + sound.duration) * scale - origin
+        if samplerate / 1000 < frames - stated <= end - start + 2048:  # it may be rounded to milliseconds
+            frames = stated
+    is_vorbis = (demuxer.format, demuxer.codec) == ("ogg", "vorbis")
+    if is_vorbis and sound.duration:  # the last page's own count; FFmpeg mistimes a file of one page
+        frames = sound.duration
+    bitrate = sound.bit_rate if is_vorbis and sound.bit_rate else 8 * size * samplerate / max(frames, 1)
+    can_jump = demuxer.format in ("flac", "matroska", "mov", "ogg")
+    return Timeline(max(0, round(frames)), bitrate, is_vorbis or demuxer.format == "mov", can_jump)
