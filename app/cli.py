@@ -18,6 +18,7 @@ COMMANDS = {
     "live": "clean the microphone, with no window",
     "ctl": "mute, unmute or bypass the running voxsieve, or ask how it is",
     "devices": "list microphones and speakers",
+    "desktop": "add voxsieve to your programs, or start it at login",
     "record": "store a named sample of your voice or your noise",
     "dictionary": "build a dictionary from your own recordings, or describe one",
 }

@@ -20,7 +20,7 @@ def load_kernels() -> None:
     # numba imports all of scipy.linalg to see whether kernels may call BLAS, and none does.
     sys.modules[BLAS_FOR_KERNELS] = None  # type: ignore[assignment]
     # LLVM calls back into Python, and a KeyboardInterrupt raised there would be dropped.
-    endings = [number for number in signal.Signals if signal.getsignal(number) is signal.default_int_handler]
+    endings = [n for n in signal.valid_signals() if signal.getsignal(n) is signal.default_int_handler]
     for number in endings:
         signal.signal(number, lambda *_: os._exit(report_interruption()))
     gc.disable()

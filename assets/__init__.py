@@ -4,3 +4,4 @@ from pathlib import Path
 
 DEFAULT_DICTIONARY = Path(__file__).with_name("default.npz")
 DEMO_CLIP = Path(__file__).with_name("demo.wav")
+ICON = Path(__file__).with_name("icon.png")

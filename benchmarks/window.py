@@ -39,7 +39,7 @@ from voxsieve.app.live.engine import Engine
 
 args = parse(["gui"])
 check_system()
-with Engine(detail=True) as engine:
+with Engine() as engine:
     from voxsieve.app.gui.launch import open_window, start_qt
 
     app = start_qt()
@@ -196,7 +196,7 @@ def main():
             starts = [first_picture_seconds() for _ in range(3)]
             report("first picture, median of 3 starts", f"{statistics.median(starts):.2f} s", "within 2 s")
         app = start_qt()
-        with Engine(detail=True) as engine:
+        with Engine() as engine:
             window = open_window(engine, parse(["gui"]))
             wait_until(lambda: engine.health().position > 1)
             if args.screenshot:

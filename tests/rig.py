@@ -235,10 +235,17 @@ class Rig:
             return self._spawn(command, stdin=file)
 
     @contextmanager
-    def listen(self, source="speakers.monitor", program="tape"):
+    def listen(self, source="speakers.monitor", program="tape", latency_ms=50):
         """Record a source, in mono at `SAMPLERATE`, on a tape that is already running."""
         with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as file:
-            command = ["pacat", "--record", f"--device={source}", "--latency-msec=50", "-n", program]
+            command = [
+                "pacat",
+                "--record",
+                f"--device={source}",
+                f"--latency-msec={latency_ms}",
+                "-n",
+                program,
+            ]
             recorder = self._spawn([*command, *_raw_format(SAMPLERATE)], stdout=file)
         tape = Tape(Path(file.name))
         tape.wait(0.01)

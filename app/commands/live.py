@@ -63,9 +63,9 @@ def run(args: Namespace) -> int:
 
 
 def _source(text: str) -> str | Path:
-    from voxsieve.app.files.formats import CONTAINERS
+    from voxsieve.app.files.plan import MEDIA_EXTENSIONS
 
     path = Path(text)
     with blaming(text):  # a bare word is a device, even beside a file of that name
-        is_file = path.suffix[1:].lower() in CONTAINERS or (text != path.stem and path.is_file())
+        is_file = path.suffix[1:].lower() in MEDIA_EXTENSIONS or (text != path.stem and path.is_file())
     return path if is_file else text

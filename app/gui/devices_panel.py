@@ -1,6 +1,6 @@
 """The choice of microphone and output, and the virtual microphone."""
 
-from PyQt6.QtWidgets import QCheckBox, QComboBox
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QMenu
 
 from voxsieve.app.errors import UserError
 from voxsieve.app.gui.player import Player
@@ -11,7 +11,7 @@ from voxsieve.app.live.model import DEFAULT
 
 
 class DevicesPanel(Card):
-    def __init__(self, player: Player, tasks: Tasks) -> None:
+    def __init__(self, player: Player, tasks: Tasks, startup_menu: QMenu) -> None:
         super().__init__()
         self._player, self._tasks = player, tasks
         self._inputs = chooser("Input device", "The microphone to clean")
@@ -25,11 +25,13 @@ class DevicesPanel(Card):
             "Offer other programs the cleaned microphone, and silence while it is off",
         )
         refresh = button("Refresh", "Look for devices again", self._refresh, name="Refresh devices")
+        startup = button("Start-up ▾", "Start at login, and more", lambda: None, name="Start-up")
+        startup.setMenu(startup_menu)
         names = [label("In", "muted"), label("Out", "muted")]
         for name in names:
             name.setFixedWidth(24)
         self.fill(
-            row(heading("Devices"), None, flat(refresh)),
+            row(heading("Devices"), None, flat(startup), flat(refresh)),
             row(names[0], self._inputs),
             row(names[1], self._outputs),
             row(hear_myself, None, virtual_mic),

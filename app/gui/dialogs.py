@@ -6,9 +6,9 @@ from pathlib import Path
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from voxsieve.app.files.formats import CONTAINERS
+from voxsieve.app.files.plan import MEDIA_EXTENSIONS
 
-AUDIO_FILES = f"Audio (*.{' *.'.join(CONTAINERS)});;All files (*)"
+AUDIO_FILES = f"Audio and video (*.{' *.'.join(sorted(MEDIA_EXTENSIONS))});;All files (*)"
 
 
 def ask_file_to_open(parent: QWidget, folder: Path, then: Callable[[Path], object]) -> None:

@@ -1,6 +1,5 @@
 """Exports the open file just as `voxsieve enhance` would, and previews the result."""
 
-import os
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from PyQt6.QtWidgets import QProgressBar, QWidget
 
 from voxsieve.app.errors import blaming
 from voxsieve.app.files.enhance import enhance_file
+from voxsieve.app.files.formats import CONTAINERS
 from voxsieve.app.files.guard import Guard
 from voxsieve.app.files.reader import AudioReader
 from voxsieve.app.gui.dialogs import AUDIO_FILES, ask_file_to_save
@@ -22,6 +22,7 @@ from voxsieve.app.live.model import Preview
 from voxsieve.app.options import dictionary_for
 from voxsieve.app.presets import Preset
 from voxsieve.dsp import enhance
+from voxsieve.dsp.cores import usable_cores
 
 PREVIEW_SECONDS = 30
 CONTEXT_SECONDS = (
@@ -111,27 +112,31 @@ class Exporter(QWidget):
 
     def _ask(self) -> None:
         if file := self._player.file:
-            suggestion = self._player.folder / f"{file.path.stem} clean{file.path.suffix}"
+            suffix = file.path.suffix if file.path.suffix[1:].lower() in CONTAINERS else ".wav"
+            suggestion = self._player.folder / f"{file.path.stem} clean{suffix}"
             ask_file_to_save(self, "Export", suggestion, AUDIO_FILES, partial(self._start, file.path))
 
     def _start(self, source: Path, target: Path) -> None:
         preset = self._tuning.preset
 
-        def export(task: Task) -> None:
+        def export(task: Task) -> list[str]:
             Guard([source], preset).check(target)
-            enhance_file(
+            return enhance_file(
                 source,
                 target,
                 dictionary_for(preset),
                 preset.settings,
                 overwrite=True,
-                jobs=max(1, (os.cpu_count() or 1) - 1),  # leaves a core to the sound that is playing
+                jobs=max(1, usable_cores() - 1),  # leaves a core to the sound that is playing
                 progress=partial(setattr, task, "progress"),
                 cancel=task.cancelled,
             )
 
-        self._task = self._tasks.start(export, lambda _: self._notice.tell(f"Exported to {target}"))
+        self._task = self._tasks.start(export, partial(self._tell, target))
         self._show_progress()
+
+    def _tell(self, target: Path, notes: list[str]) -> None:
+        (self._notice.complain if notes else self._notice.tell)("; ".join([f"Exported to {target}", *notes]))
 
     def _cancel(self) -> None:
         if self._task:

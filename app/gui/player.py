@@ -10,10 +10,13 @@ from voxsieve.app.files.reader import AudioReader
 from voxsieve.app.gui.device_choice import DeviceChoice
 from voxsieve.app.gui.tasks import Task, Tasks
 from voxsieve.app.live.engine import Engine
+from voxsieve.app.live.model import Health
+from voxsieve.app.live.steering import steer
 from voxsieve.assets import DEMO_CLIP
 
 FRAME_MS = 32  # a little over 30 pictures a second
 FRAMES_PER_REPORT = 3  # meters and the playhead need no more
+UNSEEN_MS = 250  # between reports while nobody can see the pictures
 
 
 class OpenFile(NamedTuple):
@@ -24,6 +27,7 @@ class OpenFile(NamedTuple):
 class Player(QObject):
     switching = pyqtSignal()  # another source was asked for
     source_changed = pyqtSignal()
+    switched = pyqtSignal()  # the source, the devices, mute or bypass
     processed = pyqtSignal(object)  # a Snapshot
     reported = pyqtSignal(object)  # a Health
 
@@ -32,13 +36,14 @@ class Player(QObject):
         self.engine, self.devices = engine, devices
         self.file: OpenFile | None = None
         self.on_microphone = False
+        self.health = Health()  # the last that was reported
         self._tasks = tasks
         self._opening: Task | None = None
         self._frames = 0
         self._clock = QTimer(self)
         self._clock.setTimerType(Qt.TimerType.PreciseTimer)
         self._clock.timeout.connect(self._collect)
-        self._clock.start(FRAME_MS)
+        self.set_seen(False)
 
     @property
     def own_file(self) -> Path | None:
@@ -65,6 +70,19 @@ class Player(QObject):
         self.devices = replace(self.devices, **choices)
         self._start()
 
+    def steer(self, action: str) -> dict[str, Any]:
+        """As `voxsieve ctl` does."""
+        state = steer(self.engine, action)
+        if action != "status":
+            self.switched.emit()
+        return state
+
+    def set_seen(self, seen: bool) -> None:
+        """Unseen, nothing is drawn, and the engine does not work out what would be."""
+        self.engine.detail = seen
+        self.engine.snapshot()  # what piled up meanwhile is stale
+        self._clock.start(FRAME_MS if seen else UNSEEN_MS)
+
     def close(self) -> None:
         self._clock.stop()
         self.engine.stop()
@@ -85,11 +103,14 @@ class Player(QObject):
             self.engine.start(route)
         else:
             self.engine.stop()
+        self.switched.emit()
 
     def _collect(self) -> None:
-        self.processed.emit(self.engine.snapshot())
-        if self._frames % FRAMES_PER_REPORT == 0:
-            self.reported.emit(self.engine.health())
+        if seen := self.engine.detail:
+            self.processed.emit(self.engine.snapshot())
+        if not seen or self._frames % FRAMES_PER_REPORT == 0:
+            self.health = self.engine.health()
+            self.reported.emit(self.health)
         self._frames += 1
 
 

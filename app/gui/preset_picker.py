@@ -1,5 +1,6 @@
 """Chooses, saves and deletes the presets that `--preset` also reads."""
 
+from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
 from voxsieve.app.gui.dialogs import ask_name, confirm
@@ -12,6 +13,8 @@ from voxsieve.app.presets import Preset, delete_preset, load_preset, load_preset
 class PresetPicker(QWidget):
     """Shows a preset's name for as long as the sound is set just as that preset says."""
 
+    changed = pyqtSignal()  # `names` or `current`
+
     def __init__(self, tuning: Tuning, notice: Notice) -> None:
         super().__init__()
         self._tuning, self._notice = tuning, notice
@@ -19,7 +22,7 @@ class PresetPicker(QWidget):
         self._last_name = ""
         self._names = chooser("Preset", "Saved settings, with the samples that were switched on")
         self._names.setPlaceholderText("Preset")
-        self._names.textActivated.connect(self._choose)
+        self._names.textActivated.connect(self.choose)
         save = button("Save…", "Save these settings under a name", self._ask_name, name="Save preset")
         self._delete = button("Delete", "Delete this preset", self._ask_to_delete, name="Delete preset")
         self.setLayout(layout := row(self._names, save, self._delete, spacing=4))
@@ -27,21 +30,33 @@ class PresetPicker(QWidget):
         tuning.changed.connect(self._show_match)
         self._reload()
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._presets)
+
+    @property
+    def current(self) -> str:
+        return self._names.currentText()
+
     def _reload(self) -> None:
         with self._notice.catching():
             self._presets = load_presets()
         self._names.clear()
         self._names.addItems(self._presets)
         self._show_match()
+        self.changed.emit()
 
     def _show_match(self) -> None:
         matches = [name for name, preset in self._presets.items() if preset == self._tuning.preset]
         if matches and self._last_name not in matches:
             self._last_name = matches[0]
-        self._names.setCurrentIndex(list(self._presets).index(self._last_name) if matches else -1)
+        before = self.current
+        self._names.setCurrentIndex(self.names.index(self._last_name) if matches else -1)
         self._delete.setEnabled(bool(matches))
+        if self.current != before:
+            self.changed.emit()
 
-    def _choose(self, name: str) -> None:
+    def choose(self, name: str) -> None:
         self._last_name = name
         with self._notice.catching():
             self._tuning.use(load_preset(name))

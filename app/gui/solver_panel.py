@@ -73,7 +73,7 @@ class SolverPanel(Card):
         self._iterations.setAccessibleName("Iterations now")
         self._frame = Readout("Frame", "The solver's time for each 10 ms of sound")
         self._delay = Readout("Delay", "From the source to the output")
-        self._dropouts = Readout("Dropouts", "Gaps in the sound since the source started")
+        self._dropouts = Readout("Dropouts", "Gaps in the sound since the source started + cuts to catch up")
         title = row(heading("Solver"), None, one_of(self, *self._methods.values()))
         chart = column(title, self._chart, column(*self._means.values(), spacing=0), spacing=3)
         figures = column(self._cost, self._iterations, self._frame, self._delay, self._dropouts, spacing=0)
@@ -107,4 +107,5 @@ class SolverPanel(Card):
         running = health.state is State.RUNNING
         self._frame.show_value(f"{health.frame_ms:.2f} ms" if running else "")
         self._delay.show_value(f"{health.delay_ms:.0f} ms" if running and health.delay_ms else "")
-        self._dropouts.show_value(str(health.dropouts) if running else "")
+        splices = f" + {health.splices}" if health.splices else ""
+        self._dropouts.show_value(f"{health.dropouts}{splices}" if running else "")

@@ -23,10 +23,21 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class Call:
+    """The switches as they were left."""
+
+    microphone_on: bool = False
+    muted: bool = False
+    bypassed: bool = False
+    reopen_microphone: bool = False  # the user has asked for it to open by itself
+
+
+@dataclass(frozen=True)
 class WindowState:
     sound: Preset = field(default_factory=Preset)
     devices: DeviceChoice = field(default_factory=DeviceChoice)
     window: Layout = field(default_factory=Layout)
+    call: Call = field(default_factory=Call)
 
 
 def state_path() -> Path:
@@ -44,6 +55,7 @@ def load_state() -> WindowState:
             Preset.from_table(document.get("sound", {})),
             DeviceChoice(**_checked(document, "devices", asdict(DeviceChoice()))),
             Layout(**_checked(document, "window", asdict(Layout()))),
+            Call(**_checked(document, "call", asdict(Call()))),
         )
 
 

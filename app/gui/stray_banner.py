@@ -23,6 +23,10 @@ class StrayBanner(QFrame):
         layout.setContentsMargins(10, 3, 6, 3)
         self.hide()
 
-    def show_strays(self, strays: tuple[str, ...]) -> None:
-        self._label.setText(f"⚠  {sentence(printable(stray_warning(strays)))}")
+    def show_strays(self, strays: tuple[str, ...]) -> bool:
+        """Returns whether the warning has just appeared."""
+        appears = bool(strays) and self.isHidden()
+        if strays:
+            self._label.setText(f"⚠  {sentence(printable(stray_warning(strays)))}")
         self.setVisible(bool(strays))
+        return appears

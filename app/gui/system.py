@@ -30,6 +30,10 @@ X11_LIBRARIES = {
     "libxcb-xfixes.so.0": "libxcb-xfixes0",
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
 }
+WAYLAND_LIBRARIES = {
+    "libwayland-client.so.0": "libwayland-client0",
+    "libwayland-cursor.so.0": "libwayland-cursor0",
+}
 NO_DISPLAY = "there is no display to open a window on; `voxsieve enhance` and `voxsieve live` need none"
 
 
@@ -37,17 +41,30 @@ def check_system() -> None:
     """Raises a UserError that says what to install. Only Linux can lack anything."""
     if sys.platform != "linux":
         return
-    platform = os.environ.get("QT_QPA_PLATFORM") or (
-        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
-    )
+    platform = _platform()
     if platform == "xcb" and not os.environ.get("DISPLAY"):
         raise UserError(NO_DISPLAY)
-    needed = QT_LIBRARIES | (X11_LIBRARIES if platform == "xcb" else {})
-    if missing := {library: package for library, package in needed.items() if not _loads(library)}:
-        raise UserError(
-            f"the window needs {', '.join(missing)}; "
-            f"on Debian or Ubuntu: sudo apt install {' '.join(missing.values())}"
-        )
+    # Under Wayland, Qt falls back on X11, so only its failure shows that a library was needed.
+    if advice := _advice(QT_LIBRARIES | (X11_LIBRARIES if platform == "xcb" else {})):
+        raise UserError(advice)
+
+
+def why_qt_failed() -> str:
+    """A missing library, or else a display that is named but does not answer."""
+    on_wayland = sys.platform == "linux" and _platform().startswith("wayland")
+    return (on_wayland and _advice(WAYLAND_LIBRARIES | X11_LIBRARIES)) or NO_DISPLAY
+
+
+def _platform() -> str:
+    return os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+
+
+def _advice(needed: dict[str, str]) -> str:
+    missing = {library: package for library, package in needed.items() if not _loads(library)}
+    if not missing:
+        return ""
+    packages = " ".join(missing.values())
+    return f"the window needs {', '.join(missing)}; on Debian or Ubuntu: sudo apt install {packages}"
 
 
 def _loads(library: str) -> bool:

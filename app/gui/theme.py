@@ -21,6 +21,7 @@ INPUT = "#6b7588"
 SPEECH = KIND_COLOURS[Kind.STOCK_SPEECH]
 NOISE = KIND_COLOURS[Kind.STOCK_NOISE]
 ALERT = "#f0762b"
+MUTE = "#e5484d"
 NEWS = "#1c3446"
 WARNING = "#6b3210"
 
@@ -49,6 +50,7 @@ KIND_RAMPS = {kind: ramp(colour) for kind, colour in KIND_COLOURS.items()}
 STYLE_SHEET = f"""
 QWidget {{ font-size: 12px; }}
 QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {BORDER}; padding: 4px; }}
+QBalloonTip QLabel {{ color: {WELL}; }}
 #card {{ background: {PANEL}; border-radius: 6px; }}
 #heading {{ color: {MUTED}; font-size: 11px; font-weight: bold; }}
 #muted {{ color: {MUTED}; }}
@@ -59,6 +61,7 @@ QPushButton:flat {{ background: transparent; border-color: transparent; color: {
 QPushButton:flat:hover {{ color: {TEXT}; }}
 QPushButton:checked:!flat {{ background: {SPEECH}; border-color: {SPEECH}; color: {WELL}; }}
 QPushButton:focus, QPushButton:checked:!flat:focus {{ border-color: {TEXT}; }}
+QPushButton::menu-indicator {{ width: 0; }}
 QPushButton:disabled {{ color: {DISABLED}; }}
 QSlider {{ border: 1px solid transparent; border-radius: 4px; min-height: 16px; }}
 QSlider:focus {{ border-color: {MUTED}; }}
@@ -83,6 +86,8 @@ QScrollBar::add-line, QScrollBar::sub-line, QScrollBar::add-page, QScrollBar::su
     background: none; height: 0;
 }}
 """
+MUTING = f"QPushButton:checked:!flat {{ background: {MUTE}; border-color: {MUTE}; }}"
+BYPASSING = f"QPushButton:checked:!flat {{ background: {NOISE}; border-color: {NOISE}; }}"
 RECORDING = f"QPushButton {{ background: {ALERT}; color: {WELL}; }}"
 
 

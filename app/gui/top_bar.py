@@ -31,6 +31,22 @@ class TopBar(QWidget):
             key="Ctrl+M",
             checkable=True,
         )
+        self._mute = button(
+            "Mute",
+            "Give the call silence in place of the microphone",
+            lambda: player.steer("mute" if self._mute.isChecked() else "unmute"),
+            key="M",
+            checkable=True,
+        )
+        self._mute.setStyleSheet(theme.MUTING)
+        self._bypass = button(
+            "Bypass",
+            "Give the call the microphone as it is, not cleaned",
+            lambda: player.steer("bypass" if self._bypass.isChecked() else "clean"),
+            key="B",
+            checkable=True,
+        )
+        self._bypass.setStyleSheet(theme.BYPASSING)
         open_file = button("Open file…", "Play a recording, or drop one here", self._ask_file, key="Ctrl+O")
         demo = button("Demo", "Play the demo clip", lambda: player.open(DEMO_CLIP), key="Ctrl+D")
         listening = [
@@ -60,6 +76,8 @@ class TopBar(QWidget):
             row(
                 row(heading("Source"), self._microphone, open_file, demo),
                 None,
+                row(heading("Call"), self._mute, self._bypass),
+                None,
                 row(heading("Listen"), one_of(self, *listening)),
                 None,
                 column(self._input, self._output, spacing=1),
@@ -67,8 +85,13 @@ class TopBar(QWidget):
                 spacing=14,
             )
         )
-        player.source_changed.connect(lambda: self._microphone.setChecked(player.on_microphone))
+        player.switched.connect(self._show_switches)
         player.reported.connect(self._show_health)
+
+    def _show_switches(self) -> None:
+        self._microphone.setChecked(self._player.on_microphone)
+        self._mute.setChecked(self._player.engine.muted)
+        self._bypass.setChecked(self._player.engine.bypassed)
 
     def _ask_file(self) -> None:
         ask_file_to_open(self, self._player.folder, self._player.open)

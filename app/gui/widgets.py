@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor, QKeySequence, QPainter, QPaintEvent
+from PyQt6.QtGui import QColor, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -49,8 +49,10 @@ def button(
 ) -> QPushButton:
     made = QPushButton(text)
     if key:
-        made.setShortcut(key)
-        tip += f" ({made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
+        shortcut = QShortcut(QKeySequence(key), made)  # a button's own would act 100 ms late
+        shortcut.setAutoRepeat(False)
+        shortcut.activated.connect(made.click)
+        tip += f" ({shortcut.key().toString(QKeySequence.SequenceFormat.NativeText)})"
     made.setCheckable(checkable)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that Space still plays and pauses after a click
     made.clicked.connect(lambda: on_click())

@@ -4,8 +4,16 @@ from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 
-from PyQt6.QtCore import QByteArray, Qt
-from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PyQt6.QtCore import QByteArray, Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QHideEvent,
+    QKeyEvent,
+    QShowEvent,
+)
 from PyQt6.QtWidgets import QScrollArea, QWidget
 
 from voxsieve.app.errors import UserError, printable
@@ -13,12 +21,14 @@ from voxsieve.app.gui.devices_panel import DevicesPanel
 from voxsieve.app.gui.dialogs import confirm
 from voxsieve.app.gui.export import Exporter, PreviewButton
 from voxsieve.app.gui.fit_panel import ExemplarsPanel, WindowPanel
+from voxsieve.app.gui.hints import hint
 from voxsieve.app.gui.notice import Notice
 from voxsieve.app.gui.player import Player
 from voxsieve.app.gui.preset_picker import PresetPicker
 from voxsieve.app.gui.solver_panel import SolverPanel
 from voxsieve.app.gui.sound_panel import SoundPanel
-from voxsieve.app.gui.state import Layout, WindowState, save_state
+from voxsieve.app.gui.startup_menu import StartupMenu
+from voxsieve.app.gui.state import Call, Layout, WindowState, save_state
 from voxsieve.app.gui.stray_banner import StrayBanner
 from voxsieve.app.gui.tasks import Tasks
 from voxsieve.app.gui.teach_panel import TeachPanel
@@ -26,21 +36,25 @@ from voxsieve.app.gui.teacher import Teacher
 from voxsieve.app.gui.timeline import Timeline
 from voxsieve.app.gui.top_bar import TopBar
 from voxsieve.app.gui.transport import Transport
+from voxsieve.app.gui.tray import Tray
 from voxsieve.app.gui.tuning import Tuning
 from voxsieve.app.gui.widgets import Card, column, holder, row
 from voxsieve.app.live.engine import Engine
-from voxsieve.app.live.model import Health, Snapshot, State
+from voxsieve.app.live.model import Health, Snapshot
 from voxsieve.assets import DEMO_CLIP
 
 SIZE = 1260, 660  # leaves room for a title bar and a task bar on a 1280x720 screen
 SIDE_WIDTH, FIT_HEIGHT = 268, 124
-COMPARE = "Press 2 to hear the original, 1 for the enhanced speech and 3 for the removed noise."
+SAVE_MS = 500  # after a change, as a window that is left on all day may never be closed
 
 
 class Window(QWidget):
-    def __init__(self, engine: Engine, state: WindowState, file: Path | None = None) -> None:
-        """Plays `file`; else shows the last file, paused; else plays the demo clip."""
+    ended = pyqtSignal()
+
+    def __init__(self, engine: Engine, state: WindowState, file: Path | None, *, quietly: bool) -> None:
+        """Plays `file`; else comes back as it was left, paused; else plays the demo, unless `quietly`."""
         super().__init__()
+        self._ended = False
         self.notice = notice = Notice()
         self._tasks = tasks = Tasks(notice.complain)
         self.player = player = Player(engine, tasks, state.devices)
@@ -56,12 +70,14 @@ class Window(QWidget):
         self._file_bar.fill(
             row(self.transport, PreviewButton(player, self.transport, tuning, tasks, notice), self._exporter)
         )
-        self._sound = SoundPanel(tuning, PresetPicker(tuning, notice))
+        self._sound = SoundPanel(tuning, presets := PresetPicker(tuning, notice))
+        self._startup = StartupMenu(self, notice)
+        self.tray = Tray(self, player, presets, self.come_forward)
         self._strays = StrayBanner(engine.recall_strays)
         self._lay_out(
             TopBar(player, tuning, notice),
             TeachPanel(player, tuning, teacher, notice),
-            DevicesPanel(player, tasks),
+            DevicesPanel(player, tasks, self._startup),
         )
 
         player.processed.connect(self._show_snapshot)
@@ -72,8 +88,13 @@ class Window(QWidget):
         self.setAcceptDrops(True)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setFocus()
-        self._restore(state, file)
+        self._restore(state, file, quietly)
         player.switching.connect(notice.dismiss)
+        self._saving = QTimer(self)
+        self._saving.setSingleShot(True)
+        self._saving.timeout.connect(self._save)
+        for change in (player.switched, tuning.changed, self._startup.reopen_microphone.toggled):
+            change.connect(lambda: self._saving.start(SAVE_MS))
 
     def _lay_out(self, top_bar: TopBar, teach: TeachPanel, devices: DevicesPanel) -> None:
         fit = holder(cards := row(self.mel_window, self.exemplars, self.solver))
@@ -95,16 +116,36 @@ class Window(QWidget):
         layout.setStretch(3, 1)
         layout.setContentsMargins(8, 7, 8, 7)
 
-    def _restore(self, state: WindowState, file: Path | None) -> None:
+    def _restore(self, state: WindowState, file: Path | None, quietly: bool) -> None:
         self.resize(*SIZE)
         self.restoreGeometry(QByteArray.fromHex(state.window.geometry.encode()))
         self._sound.more.setChecked(state.window.advanced)
         self.tuning.use(state.sound)
-        last = Path(state.window.file)
-        if file is None and last.is_file():
-            self.player.open(last, paused=True)
-        else:
-            self.player.open(file or DEMO_CLIP)
+        player, call, last = self.player, state.call, Path(state.window.file)
+        player.engine.muted, player.engine.bypassed = call.muted, call.bypassed
+        self._startup.reopen_microphone.setChecked(call.reopen_microphone)
+        player.use_microphone(file is None and call.microphone_on and call.reopen_microphone)
+        if file:
+            player.open(file)
+        elif last.is_file():
+            player.open(last, paused=True)
+        elif not (state.window.geometry or quietly or player.on_microphone):  # a first run
+            player.open(DEMO_CLIP)
+
+    def _save(self) -> None:
+        player, engine = self.player, self.player.engine
+        geometry = self.saveGeometry().data().hex()
+        layout = Layout(str(player.file.path if player.file else ""), self._sound.more.isChecked(), geometry)
+        reopen = self._startup.reopen_microphone.isChecked()
+        call = Call(player.on_microphone, engine.muted, engine.bypassed, reopen)
+        with suppress(UserError):  # with no folder to write in, there is just nothing to restore
+            save_state(WindowState(self.tuning.preset, player.devices, layout, call))
+
+    def come_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
 
     def _show_snapshot(self, snapshot: Snapshot) -> None:
         self.timeline.show_snapshot(snapshot)
@@ -117,27 +158,9 @@ class Window(QWidget):
         problem = health.problem.replace("from `voxsieve devices`", "under Devices")
         if health.howling:
             problem += ", then switch the microphone off and on"
-        self.notice.set_standing(problem, self._hint(health))
-        self._strays.show_strays(health.strays)
-
-    def _hint(self, health: Health) -> str:
-        player = self.player
-        if health.compiling:
-            return "Compiling for this computer, which takes some seconds. Later runs start at once."
-        if health.state is State.STARTING:
-            return "Starting…"
-        if player.on_microphone:
-            offer = (
-                f"Other programs can choose “{health.virtual_mic}” as their microphone."
-                if health.virtual_mic
-                else ""
-            )
-            return f"The microphone is on. {offer or (COMPARE if health.output else '')}"
-        if not player.file:
-            return "The microphone is off. Switch it on, or open or drop a recording."
-        if player.engine.paused:
-            return "Paused. Press Space to play."
-        return f"Playing {player.own_file.name if player.own_file else 'the demo clip'}. {COMPARE}"
+        self.notice.set_standing(problem, hint(self.player, health))
+        if self._strays.show_strays(health.strays) and not self.tray.isSystemTrayAvailable():
+            self.come_forward()  # there is no other way to tell
 
     def _show_source(self) -> None:
         own_file = self.player.own_file
@@ -162,18 +185,42 @@ class Window(QWidget):
         if event and (path := _file_in(event)):
             self.player.open(path)
 
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self.player.set_seen(True)
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        """Also when it is minimised."""
+        if not self._ended:
+            self.player.set_seen(False)
+
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        if event and event.spontaneous() and self._exporter.running:
+        """The title bar's button is the one spontaneous close. Quit, a signal and logging out just end."""
+        app = QGuiApplication.instance()
+        logging_out = isinstance(app, QGuiApplication) and app.isSavingSession()
+        if event and event.spontaneous() and not logging_out and self._stays_for_now():
             event.ignore()
+        elif not self._ended:
+            self._ended = True
+            self._saving.stop()
+            self.player.close()
+            self._save()
+            self.tray.hide()
+            self.hide()
+            self._tasks.close()
+            self.ended.emit()
+
+    def _stays_for_now(self) -> bool:
+        player = self.player
+        in_a_call = bool(player.health.listeners) or (player.on_microphone and player.devices.virtual_mic)
+        if in_a_call and self.tray.isSystemTrayAvailable():
+            self.hide()
+        elif self._exporter.running:
             confirm(self, "An export is running. Cancel it and quit?", self.close)
-            return
-        self.player.close()
-        geometry = self.saveGeometry().data().hex()
-        layout = Layout(str(self.player.own_file or ""), self._sound.more.isChecked(), geometry)
-        with suppress(UserError):  # with no folder to write in, there is just nothing to restore
-            save_state(WindowState(self.tuning.preset, self.player.devices, layout))
-        self.hide()
-        self._tasks.close()
+        elif in_a_call:
+            confirm(self, "Programs that use the virtual microphone will hear silence. Quit?", self.close)
+        else:
+            return False
+        return True
 
 
 def _file_in(event: QDropEvent) -> Path | None:

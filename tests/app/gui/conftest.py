@@ -30,8 +30,9 @@ class User:
     def start(self, *words):
         self.quit()
         self.window = open_window(self.engine, parse(["gui", *map(str, words)]))
-        self.window.activateWindow()
-        self.wait_until(self.window.isActiveWindow)
+        if "--tray" not in words:
+            self.window.activateWindow()
+            self.wait_until(self.window.isActiveWindow)
         return self.window
 
     def play(self, path, *words):
@@ -78,9 +79,12 @@ class User:
             self.qtbot.keyClicks(box, box.textFromValue(seconds))
             self.qtbot.keyClick(box, Qt.Key.Key_Return)
 
+    def dialogs(self):
+        return [each for each in self.window.findChildren(QDialog) if each.isVisible()]
+
     def answer(self, reply):
         """Give the open dialog a path, a name, or True or False."""
-        (dialog,) = [each for each in self.window.findChildren(QDialog) if each.isVisible()][-1:]
+        dialog = self.dialogs()[-1]
         if isinstance(dialog, QMessageBox):
             dialog.button(QMessageBox.StandardButton.Yes if reply else QMessageBox.StandardButton.No).click()
             return
@@ -134,7 +138,7 @@ def engine(sound_system, qapp):
     warm_up()  # compile now, so that no test waits for it
     theme.apply(qapp)
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
-    with Engine(detail=True) as engine:
+    with Engine() as engine:
         yield engine
 
 

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 import soundfile
@@ -6,7 +8,10 @@ from PyQt6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QListW
 from sounds import rms
 
 from voxsieve.app.cli import parse
-from voxsieve.app.gui.state import state_path
+from voxsieve.app.desktop import login_item
+from voxsieve.app.gui.device_choice import DeviceChoice
+from voxsieve.app.gui.state import load_state, state_path
+from voxsieve.app.live.model import Route
 from voxsieve.app.options import preset_from
 from voxsieve.app.presets import load_presets, presets_path
 from voxsieve.dsp import Kind, Settings
@@ -162,13 +167,78 @@ def test_the_last_state_is_restored_and_options_are_laid_over_it(user, noisy_fil
     assert user.find("Iterations").isVisible() and user.find("Virtual microphone").isChecked()
 
 
-def test_the_microphone_never_opens_unasked(user):
+def choose_at_startup(user, text):
+    (menu := user.find("Start-up").menu()).aboutToShow.emit()
+    (action,) = [each for each in menu.actions() if text in each.text()]
+    action.trigger()
+
+
+def test_a_restart_comes_back_as_it_was_left_but_opens_the_microphone_only_if_asked(user):
     user.start()
     user.click("Microphone")
-    user.wait_for_notice("⚠")  # there is none here
-    window = user.start()
-    user.wait_until(lambda: user.engine.health().source == "demo.wav")
-    assert not window.player.on_microphone and not user.find("Microphone").isChecked()
+    user.press(Key.Key_Space, on="Virtual microphone")
+    user.press(Key.Key_M)
+    user.press(Key.Key_B)
+    user.start()
+    assert user.engine.route == Route(None, None, virtual_mic=True, private=True)  # and no demo
+    assert user.engine.muted and user.engine.bypassed and user.find("Mute").isChecked()
+    assert not user.find("Microphone").isChecked()
+
+    choose_at_startup(user, "Open the microphone")
+    assert not user.start().player.on_microphone  # it was left off
+    user.click("Microphone")
+    user.wait_until(lambda: load_state().call.microphone_on)  # saved even if the power fails now
+    user.start()
+    assert user.find("Microphone").isChecked() and user.engine.muted
+    assert user.engine.route == Route(virtual_mic=True)
+
+
+def test_the_demo_plays_by_itself_only_the_first_time(user):
+    for paused in (False, True):
+        user.start()
+        user.wait_until(lambda: user.engine.health().source == "demo.wav")
+        assert user.engine.paused == paused
+
+
+def test_mute_does_not_silence_a_file(user, noisy_file):
+    user.play(noisy_file)
+    user.click("Mute")
+    user.watch(0.3)
+    assert user.hear(0.3)[1].any()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="would change the real desktop")
+def test_start_at_login_is_off_until_it_is_chosen(user):
+    user.start()
+    for on in (False, True, False):
+        assert login_item().exists == on
+        choose_at_startup(user, "Start at login")
+
+
+def test_a_state_of_the_first_release_opens_whole(user, noisy_file):
+    state_path().parent.mkdir(parents=True)
+    state_path().write_text(
+        "version = 1\n[sound]\nstrength_db = 9.0\n"
+        '[devices]\nmicrophone = "Yeti"\noutput = ""\nhear_myself = false\nvirtual_mic = true\n'
+        f"[window]\nfile = '{noisy_file}'\nadvanced = true\ngeometry = ''\n"
+    )
+    player = user.start().player
+    user.wait_until(lambda: player.file)
+    assert (player.file.path, user.engine.settings.strength_db) == (noisy_file, 9)
+    assert player.devices == DeviceChoice("Yeti", "", hear_myself=False, virtual_mic=True)
+
+
+def test_neither_a_recording_nor_an_export_replaces_a_taught_sample(user, noisy_file, noise_file):
+    before = noise_file.read_bytes()
+    user.play(noisy_file, "--noise", noise_file)
+    for control in ("Record", "Export"):
+        user.click(control)
+        (dialog,) = user.dialogs()
+        dialog.setOption(dialog.Option.DontConfirmOverwrite)
+        user.answer(noise_file)
+        user.wait_for_notice("is never overwritten")
+        user.press(Key.Key_Escape)
+    assert noise_file.read_bytes() == before
 
 
 @pytest.mark.parametrize("text", ["[sound", "version = 2", "[devices]\noutput = 3", "window = 1"])

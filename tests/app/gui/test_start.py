@@ -9,9 +9,13 @@ from pathlib import Path
 import psutil
 import pytest
 from rig import PATIENCE_SECONDS, wait_for
+from screen import screen
 
-from voxsieve.app.cli import main
+from voxsieve.app.cli import main, parse
 from voxsieve.app.gui import system
+from voxsieve.app.gui.handover import claim_or_hand_over
+from voxsieve.app.gui.launch import Receptionist
+from voxsieve.app.gui.state import load_state
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's display and sound servers")
 VOXSIEVE = [sys.executable, "-m", "voxsieve.app"]
@@ -59,12 +63,50 @@ def test_a_signal_closes_the_window_and_leaves_no_process(sound_system, noise_fi
     assert noise_file.name in Path(os.environ["XDG_CONFIG_HOME"], "voxsieve", "window.toml").read_text()
 
 
-def test_on_a_real_display_and_real_streams(monkeypatch):
+def test_a_second_voxsieve_hands_over_to_the_first_window_which_ctl_steers(sound_system, noise_file, cli):
+    def status():
+        return cli.run("ctl status").out
+
+    with psutil.Popen([*VOXSIEVE, "gui", "--tray"]) as first:
+        try:
+            assert wait_for(status).startswith("off")
+            shutil.copy(noise_file, "near.wav")
+            cli.succeeds("gui near.wav --noise near.wav --strength 7")
+            wait_for(lambda: "near.wav" in status())
+            assert "no such preset" in cli.refuses("gui --preset absent")
+            assert cli.succeeds("ctl toggle").out.startswith("muted")
+            wait_for(lambda: load_state().call.muted)
+        finally:
+            first.kill()
+    sound = load_state().sound
+    assert (sound.settings.strength_db, sound.noise) == (7, (str(Path("near.wav").absolute()),))
+    assert "no voxsieve is running" in cli.refuses("ctl status")
+    with claim_or_hand_over(parse(["gui"])) as after_a_crash:
+        assert after_a_crash
+
+
+def test_a_second_voxsieve_brings_the_window_forward(user):
+    window = user.start("--tray")
+    with claim_or_hand_over(parse(["gui"])) as remote:
+        remote.serve(Receptionist(window).asked.emit)
+        with subprocess.Popen(VOXSIEVE) as second:
+            user.wait_until(lambda: second.poll() is not None)
+    assert second.returncode == 0
+    assert window.isVisible() and not window.isMinimized()
+
+
+def test_under_wayland_a_missing_library_is_named_once_qt_has_failed(desktop, monkeypatch):
+    monkeypatch.setenv("WAYLAND_DISPLAY", "unused")
+    monkeypatch.setitem(system.WAYLAND_LIBRARIES, "libwayland-absent.so.0", "libwayland-absent0")
+    assert "libwayland-absent0" in system.why_qt_failed()
+
+
+@pytest.mark.parametrize("name", ["real_streams.py", "real_tray.py"])
+def test_on_a_real_display_and_real_streams(name):
     """Qt chooses its display once for each process, so these tests get their own."""
-    if not all(map(shutil.which, ["xvfb-run", "xauth", "pulseaudio", "pactl"])):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs: apt install xvfb xauth pulseaudio")
-    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
-    screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x720x24"]
-    tests = [sys.executable, "-m", "pytest", "-q", Path(__file__).with_name("real_streams.py")]
-    result = subprocess.run([*screen, *tests], capture_output=True, text=True)
+    if not all(map(shutil.which, ["trayer", "pulseaudio", "pactl"])):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs: apt install trayer pulseaudio")
+    with screen():
+        tests = [sys.executable, "-m", "pytest", "-q", Path(__file__).with_name(name)]
+        result = subprocess.run(tests, capture_output=True, text=True)
     assert result.returncode == 0 and "skipped" not in result.stdout, result.stdout + result.stderr

@@ -1,9 +1,15 @@
 """`voxsieve live`, `devices` and `record`, as a user runs them."""
 
+import os
+import shutil
 import signal
+import subprocess
+import sys
+import termios
 
 import pytest
 import soundfile
+import sounds
 from rig import SAMPLERATE, wait_for
 
 from voxsieve.app.cli import main
@@ -92,3 +98,63 @@ def test_missing_portaudio_gets_one_line(rig, capsys, tmp_path, monkeypatch):
     (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     assert "apt install libportaudio2" in refusal(capsys, "live")
+
+
+def test_portaudio_that_does_not_start_gets_one_line(capsys, tmp_path, monkeypatch):
+    """As where it is built with a PulseAudio back end, and no server runs."""
+    (tmp_path / "sounddevice.py").write_text(
+        "class PortAudioError(Exception): ...\nraise PortAudioError('no host')"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/none")
+    for command in ("live", "devices"):
+        assert "PortAudio does not start (no host)" in refusal(capsys, command)
+
+
+@pytest.mark.parametrize("option", ["--voice", "--noise", "--input"])
+def test_a_recording_never_replaces_what_the_command_reads(capsys, tmp_path, option):
+    shutil.copy(DEMO_CLIP, sample := tmp_path / "me.wav")
+    words = ["live", "--no-output", option, str(sample), "--record", str(sample), "--force"]
+    assert "is never overwritten" in refusal(capsys, *words)
+    assert sample.read_bytes() == DEMO_CLIP.read_bytes()
+
+
+def test_ctl_mutes_and_bypasses_what_a_call_hears(rig, live, capsys):
+    def after(action, mode, lowest, highest):
+        assert main(["ctl", action]) == 0
+        assert capsys.readouterr().out.startswith(f"{mode}  source: Fake microphone")
+        wait_for(lambda: lowest <= sounds.rms(call.wait(0.2)) <= highest)
+
+    rig.play(0.03 * sounds.noise(120 * SAMPLERATE))
+    live("--virtual-mic", "--muted").says("muted")
+    silent, cleaned, raw = (0, 0), (1e-5, 0.015), (0.025, 0.035)
+    with rig.listen("voxsieve") as call:
+        after("status", "muted", *silent)
+        assert not call.audio.any()
+        after("toggle", "on", *cleaned)
+        after("bypass", "bypassed", *raw)
+        after("mute", "muted", *silent)
+        after("unmute", "bypassed", *raw)
+        after("bypass", "on", *cleaned)
+        after("toggle", "muted", *silent)
+
+
+def test_keys_mute_and_bypass_in_a_terminal_which_is_left_as_it_was(compiled, capsys):
+    def becomes(mode):
+        wait_for(lambda: main(["ctl", "status"]) == 0 and capsys.readouterr().out.startswith(mode))
+
+    keys, terminal = os.openpty()
+    before = termios.tcgetattr(terminal)
+    words = [sys.executable, "-m", "voxsieve.app", "live", "--no-output", "--input", DEMO_CLIP]
+    shell = ["setsid", "--ctty", "sh", "-c", 'trap : INT; "$@"; echo $?; exec sleep 600', "sh", *words]
+    with subprocess.Popen(shell, stdin=terminal, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+        try:
+            wait_for(lambda: termios.tcgetattr(terminal) != before)
+            for key, mode in [(b"m", "muted"), (b"M", "on"), (b"b", "bypassed")]:
+                os.write(keys, key)
+                becomes(mode)
+            os.write(keys, b"\x03")
+            assert run.stdout.readline() == b"0\n"
+            assert termios.tcgetattr(terminal) == before
+        finally:
+            os.killpg(run.pid, signal.SIGKILL)

@@ -17,6 +17,9 @@ class Ear(list):
     def play(self, sound, heard):
         self.append(sound)
 
+    def __bool__(self):
+        return True
+
 
 @pytest.fixture
 def noisy():
@@ -55,7 +58,7 @@ def test_the_two_threads_make_what_the_enhancer_makes(pipeline, noisy):
 
 @pytest.mark.parametrize("listen", [Listen.ORIGINAL, Listen.REMOVED])
 def test_listening_crossfades_and_leaves_the_virtual_microphone_enhanced(pipeline, noisy, listen):
-    speakers, virtual_mic = Ear([np.zeros(0)]), Ear([np.zeros(0)])
+    speakers, virtual_mic = Ear(), Ear()
     pipeline.outputs = {"speakers": speakers, "call": virtual_mic}
     pipeline.listen = listen
     snapshot = put_through(pipeline, noisy[: 50 * HOP])
@@ -93,3 +96,27 @@ def test_a_solver_that_falls_behind_gives_up_iterations_and_bounds_its_backlog(p
         assert pipeline.backlog <= MAX_BACKLOG
     wait_for(lambda: not pipeline.backlog)
     assert asked[-1] < asked[0] <= 8
+
+
+def test_mute_and_bypass_act_on_the_next_block_with_a_fade(pipeline, noisy):
+    cleaned = Enhancer(RATE, settings=pipeline.settings).process(np.pad(noisy, (0, HOP)))[HOP:]
+    raw = np.pad(noisy, (HOP, 0))[:RATE]
+    pipeline.outputs = {"call": (call := Ear())}
+    plan = [(True, False, 0 * raw), (False, False, cleaned), (False, True, raw), (True, True, 0 * raw)]
+    before, length = plan[0][2], RATE // len(plan)
+    for start, (muted, bypassed, wanted) in zip(range(0, RATE, length), plan, strict=True):
+        pipeline.switches.muted, pipeline.switches.bypassed = muted, bypassed
+        call.clear()
+        snapshot = put_through(pipeline, noisy[start : start + length])
+        faded = before + (wanted - before) * np.interp(np.arange(RATE), [start, start + HOP - 1], [0, 1])
+        assert np.concatenate(call) == pytest.approx(faded[start : start + length], abs=1e-5)
+        assert np.array_equal(np.concatenate(call), snapshot.enhanced)  # which is what is recorded
+        assert not (muted and snapshot.enhanced[HOP:].any())
+        before = wanted
+
+
+def test_sound_from_a_source_that_is_not_vouched_for_goes_nowhere(pipeline, noisy):
+    pipeline.outputs = {"call": (call := Ear())}
+    pipeline.switches.bypassed, pipeline.vouches = True, lambda: False
+    assert not put_through(pipeline, noisy).original.any()
+    assert len(call) == 100 and not np.any(call)

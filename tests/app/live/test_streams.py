@@ -5,7 +5,9 @@ import time
 
 import numpy as np
 import pytest
-from rig import wait_for, worker
+import soundfile
+import sounds
+from rig import Rig, wait_for, worker
 
 from voxsieve.app.live.devices import list_devices
 from voxsieve.app.live.engine import Engine
@@ -174,3 +176,41 @@ def test_with_no_server_portaudio_devices_and_a_loopback_driver_serve(rig, talk,
         carries_clean_speech(rig, talk, "cable.monitor")
         engine.start(Route("blackhole", output=None, virtual_mic=True))
         complains(engine, "is the virtual microphone itself")
+
+
+def test_what_a_mixer_remembers_for_playback_does_not_silence_a_later_call(rig, engine, talk):
+    rig.play(talk.looped)
+    engine.start(Route())
+    stream, _ = wait_for(lambda: rig.streams("sink-inputs").get("voxsieve playback"))
+    rig.pactl("set-sink-input-mute", stream, "1")
+    time.sleep(0.3)
+    engine.stop()
+    wait_for(lambda: "voxsieve playback" not in rig.streams("sink-inputs"))
+    engine.start(Route(virtual_mic=True))
+    running(engine, virtual_mic="voxsieve", output="Fake speakers")
+    assert "Mute: yes" in rig.pactl("list", "sink-inputs")
+    carries_clean_speech(rig, talk, "voxsieve")
+
+
+def test_a_file_at_another_rate_reaches_the_call(rig, engine, talk, tmp_path):
+    clean = sounds.speech(16_000)
+    soundfile.write(tmp_path / "talk.wav", clean, 16_000)
+    engine.settings = Settings(strength_db=0)
+    engine.start(Route(tmp_path / "talk.wav", None, virtual_mic=True))
+    running(engine, virtual_mic="voxsieve")
+    carries_clean_speech(rig, talk, "voxsieve")
+
+
+def test_with_pipewires_own_alsa_plugin_a_monitor_is_not_taken_for_the_microphone(compiled, talk):
+    """Debian's pipewire-alsa cannot be installed beside PulseAudio, so .ci/run only unpacks it."""
+    if not (plugin := os.environ.get("PIPEWIRE_ALSA_PLUGIN")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs PIPEWIRE_ALSA_PLUGIN; see .ci/run")
+    with Rig("pipewire") as rig:
+        (rig.folder / "alsa.conf").write_text(
+            f'pcm_type.pipewire.lib "{plugin}"\npcm.pipewire.type pipewire\npcm.default.type pipewire\n'
+        )
+        rig.play(talk.looped, "speakers")
+        with Engine() as engine:
+            engine.start(Route("monitor of fake speakers", None, virtual_mic=True))
+            running(engine, virtual_mic="voxsieve")
+            carries_clean_speech(rig, talk, "voxsieve")
