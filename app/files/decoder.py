@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 from statistics import median_low
+from typing import cast
 
 import av
 import numpy as np
+from av.audio.frame import format_dtypes
 from av.codec.context import Flags2
 
 from voxsieve.app.files.demuxer import NOT_AUDIO, Demuxer
@@ -18,6 +20,7 @@ RUN_IN_SECONDS = 0.3  # after a jump, a decoder needs some packets to settle
 MIN_GAP_SECONDS = 0.015  # over the jitter of timestamps, and under one lost packet of a call
 VORBIS_JITTER_FRAMES = 2048  # FFmpeg misplaces a packet where the block size changes
 OGG_PAGE_FRAMES = 1 << 18
+MAX_PADDING_FRAMES = 8192
 MAX_GAP_SECONDS = 3600
 MAX_BAD_PACKETS = 200  # at the start, before the file is taken for something else
 
@@ -29,17 +32,17 @@ class Decoder:
         self._source = source
         self.gaps: dict[int, int] = {}  # the length of each that has been met, by its start
         with Demuxer(source) as demuxer:
-            self._look(demuxer)
-        with Demuxer(source) as demuxer:
-            self.timeline = survey(demuxer, self.samplerate, self.origin)
-        self._demuxer = self._open()
+            heard = self._look(demuxer)
+            self.timeline = survey(demuxer, heard, self.samplerate, self.origin)
+        self.demuxer = self._open()
         self._is_fresh = True
         self._min_gap = MIN_GAP_SECONDS * self.samplerate + VORBIS_JITTER_FRAMES * (demuxer.codec == "vorbis")
 
-    def _look(self, demuxer: Demuxer) -> None:
-        """The first frame knows better than the header."""
-        sound, first, failures = demuxer.sound, None, []
+    def _look(self, demuxer: Demuxer) -> list[av.Packet]:
+        """The first frame knows better than the header. Returns the packets that it took."""
+        sound, first, heard, failures = demuxer.sound, None, [], []
         for packet in islice(packets(demuxer), MAX_BAD_PACKETS):
+            heard.append(packet)
             try:
                 first = next(iter(packet.decode()), None)
             except av.FFmpegError:
@@ -49,11 +52,14 @@ class Decoder:
         form = first or sound.codec_context
         if (failures and not first) or not form.format or not form.layout.nb_channels:
             raise ValueError(NOT_AUDIO)
+        if form.format.name not in format_dtypes:
+            raise ValueError("its integer samples have over 32 bits")
         self.samplerate, self.layout, self.format = form.sample_rate, form.layout, form.format
         pts = failures[0] if failures else first.pts if first else 0
         if demuxer.format == "flac" and pts and sound.duration and pts < sound.duration:
             pts = 0  # its first frames are lost
         self.origin = round((pts or 0) * frames_per_tick(demuxer, self.samplerate))
+        return heard
 
     def _open(self) -> Demuxer:
         demuxer = Demuxer(self._source)
@@ -66,15 +72,17 @@ class Decoder:
         return demuxer
 
     def close(self) -> None:
-        self._demuxer.close()
+        self.demuxer.close()
 
     def blocks(self, start: int = 0) -> Iterator[np.ndarray]:
         """(frames, channels) from `start` on, in the decoder's own type. A later call ends this one."""
         position, frames = self._landing(start)
-        end = self.timeline.frames if self.timeline.cuts_padding else np.inf
-        for block in self._gathered(frames, position):
+        blocks = self._gathered(frames, position)
+        if self.timeline.cuts_padding:
+            blocks = _without_padding(blocks, self.timeline.frames - position)
+        for block in blocks:
             if position + len(block) > start:
-                yield block[max(0, start - position) : int(min(len(block), max(0, end - position)))]
+                yield block[max(0, start - position) :]
             position += len(block)
 
     def _landing(self, start: int) -> tuple[int, Iterator[tuple[int | None, av.AudioFrame]]]:
@@ -82,39 +90,37 @@ class Decoder:
         run_in = round(RUN_IN_SECONDS * self.samplerate)
         was_fresh, self._is_fresh = self._is_fresh, False
         goal = start
-        if self._demuxer.format == "ogg":  # FFmpeg misplaces a jump into the last page
+        if self.demuxer.format == "ogg":  # FFmpeg misplaces a jump into the last page
             goal = min(start, self.timeline.frames - OGG_PAGE_FRAMES)
         # An Ogg page or a Matroska cluster may start later than was asked for.
         for early in (run_in, 10 * run_in, 100 * run_in):
             if not self.timeline.can_jump or goal <= early:
                 break
             was_fresh = False
-            tick = (self.origin + goal - early) / frames_per_tick(self._demuxer, self.samplerate)
+            tick = (self.origin + goal - early) / frames_per_tick(self.demuxer, self.samplerate)
             try:
-                self._demuxer.container.seek(int(tick), stream=self._demuxer.sound)
+                self.demuxer.container.seek(int(tick), stream=self.demuxer.sound)
             except av.FFmpegError:
                 break
             frames = self._frames()
-            first = list(islice(frames, 1 if self._demuxer.codec.startswith("pcm_") else 15))
+            first = list(islice(frames, 1 if self.demuxer.codec.startswith("pcm_") else 15))
             ends = np.cumsum([frame.samples for _, frame in first]).tolist()
             votes = [at + frame.samples - end for (at, frame), end in zip(first, ends, strict=True) if at]
             votes = [vote for vote in votes if vote - votes[0] <= self._min_gap]
             if votes and (position := median_low(votes)) <= start - run_in // 2:
                 return position, chain(first, frames)
         if not was_fresh:
-            self._demuxer.close()
-            self._demuxer = self._open()
+            self.demuxer.close()
+            self.demuxer = self._open()
         frames = self._frames()
         first = list(islice(frames, 1))
         return min([0, *(at or 0 for at, _ in first)]), chain(first, frames)
 
     def _frames(self) -> Iterator[tuple[int | None, av.AudioFrame]]:
         """Each frame that can be decoded, and its position by its timestamp."""
-        decode = self._demuxer.sound.codec_context.decode
-        scale, origin = frames_per_tick(self._demuxer, self.samplerate), self.origin
-        source = (
-            _mended(self._demuxer, self.timeline.mends) if self.timeline.mends else packets(self._demuxer)
-        )
+        decode = self.demuxer.sound.codec_context.decode
+        scale, origin = frames_per_tick(self.demuxer, self.samplerate), self.origin
+        source = _mended(self.demuxer, self.timeline.mends) if self.timeline.mends else packets(self.demuxer)
         for packet in chain(source, [None]):
             try:
                 frames = decode(packet)
@@ -130,26 +136,40 @@ class Decoder:
         self, frames: Iterator[tuple[int | None, av.AudioFrame]], position: int
     ) -> Iterator[np.ndarray]:
         """Packets are short, so FFmpeg joins them before NumPy sees them."""
-        channels = self.layout.nb_channels
-        min_gap, most = self._min_gap, BLOCK_SAMPLES // channels
-        fifo, held, wanted = av.AudioFifo(), 0, most // 16  # after a jump, the first samples come soon
+        min_gap, most = self._min_gap, BLOCK_SAMPLES // self.layout.nb_channels
+        fifo, wanted = av.AudioFifo(), most // 16  # after a jump, the first samples come soon
+        due = position + wanted
         for at, frame in frames:
-            if frame.sample_rate != self.samplerate or frame.layout.nb_channels != channels:
-                raise ValueError(
-                    f"its rate or channel count changes part way, at {position / self.samplerate:.1f} s"
-                )
             if at is not None and at - position > min_gap:
-                yield from _drained(fifo)
+                yield from self._drained(fifo, position)
                 yield from self._silence(position, at - position)
-                position, held = at, 0
+                position = at
             frame.pts = None
-            fifo.write(frame)
-            count = frame.samples
-            position, held = position + count, held + count
-            if held >= wanted:
-                yield from _drained(fifo)
-                held, wanted = 0, min(most, 2 * wanted)
-        yield from _drained(fifo)
+            try:
+                fifo.write(frame)
+            except ValueError:
+                raise self._changed(position) from None
+            position += frame.samples
+            if position >= due:
+                yield from self._drained(fifo, position)
+                wanted = min(most, 2 * wanted)
+                due = position + wanted
+        yield from self._drained(fifo, position)
+
+    def _drained(self, fifo: av.AudioFifo, position: int) -> Iterator[np.ndarray]:
+        if fifo.samples and (frame := fifo.read()):
+            if (frame.sample_rate, frame.layout.nb_channels) != (self.samplerate, self.layout.nb_channels):
+                raise self._changed(position)
+            if frame.format.is_planar:
+                yield frame.to_ndarray().T
+            else:  # with no copy
+                dtype, count = format_dtypes[frame.format.name], frame.samples * self.layout.nb_channels
+                yield np.frombuffer(cast(bytes, frame.planes[0]), dtype, count).reshape(frame.samples, -1)
+
+    def _changed(self, position: int) -> ValueError:
+        return ValueError(
+            f"its rate or channel count changes part way, at {position / self.samplerate:.1f} s"
+        )
 
     def _silence(self, start: int, length: int) -> Iterator[np.ndarray]:
         if length > MAX_GAP_SECONDS * self.samplerate:
@@ -160,10 +180,17 @@ class Decoder:
             yield np.zeros((min(most, length - done), self.layout.nb_channels), np.float32)
 
 
-def _drained(fifo: av.AudioFifo) -> Iterator[np.ndarray]:
-    if fifo.samples and (frame := fifo.read()):
-        samples = frame.to_ndarray()
-        yield samples.T if frame.format.is_planar else samples.reshape(frame.samples, -1)
+def _without_padding(blocks: Iterator[np.ndarray], frames: int) -> Iterator[np.ndarray]:
+    """The first `frames`; or all, if more follows than an encoder adds, since then the length is wrong."""
+    rest = []
+    for block in blocks:
+        yield block[: max(0, frames)]
+        if len(block) > frames:
+            rest.append(block[max(0, frames) :])
+        frames -= len(block)
+        if -frames > MAX_PADDING_FRAMES:
+            yield from chain(rest, blocks)
+            return
 
 
 def _mended(demuxer: Demuxer, mends: dict[int, Mend]) -> Iterator[av.Packet]:

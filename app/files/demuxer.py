@@ -2,12 +2,13 @@
 
 import io
 from contextlib import ExitStack
-from typing import Any, BinaryIO, Self
+from typing import Self
 
 import av
 from av.stream import Discard, Disposition
 
-from voxsieve.app.files.splice import Part, Splice, patched
+from voxsieve.app.files import headers
+from voxsieve.app.files.splice import Splice
 from voxsieve.app.files.spool import Place, open_to_read
 from voxsieve.app.files.wav import WavHeader
 
@@ -35,8 +36,7 @@ class Demuxer:
             head = self.file.read(12)
             is_wav = head.startswith((b"RIFF", b"RF64")) and head[8:] == b"WAVE"
             self.wav = WavHeader(self.file) if is_wav else None
-            # FFmpeg relies on its file's position, so it gets one of its own.
-            self.container = opened.enter_context(self._open(opened.enter_context(open_to_read(source))))
+            self.container = opened.enter_context(self._open())
             self.format = self.container.format.name.split(",")[0]
             tracks = self.container.streams.audio
             if not tracks:
@@ -50,13 +50,16 @@ class Demuxer:
                     stream.discard = Discard.all
             self._opened = opened.pop_all()
 
-    def _open(self, file: Any) -> av.container.InputContainer:
+    def _open(self) -> av.container.InputContainer:
         options = {"format_whitelist": ",".join(FORMATS), "protocol_whitelist": "none"}
         form = None
-        if parts := self.wav.mended() if self.wav else _mended_aiff(self.file, self.size):
-            file = Splice(file, parts)
+        parts = self.wav.mended() if self.wav else headers.mended(self.file, self.size)
+        # A splice has no name, so FFmpeg goes by content; and no seek in it fails, which PyAV would print.
+        file = Splice(self.file, parts or [range(self.size)])
         if self.wav:
             form = "wav"
+            options["max_probe_packets"] = "1"  # or it would search megabytes of PCM for a hidden codec
+            options["analyzeduration"] = "1"
             options |= {"ignore_length": str(int(self.wav.is_stale)), "max_size": str(READ_BYTES)}
         try:
             return av.open(
@@ -81,13 +84,3 @@ class Demuxer:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _mended_aiff(file: BinaryIO, size: int) -> list[Part] | None:
-    """From a pipe or a crashed recorder, its sizes say that it ends where its sound begins."""
-    file.seek(0)
-    head = file.read(READ_BYTES)
-    at = head.find(b"SSND")
-    if not head.startswith(b"FORM") or at < 0 or int.from_bytes(head[4:8]) > at + 8 or size >= 2**32:
-        return None
-    return patched(size, {4: (size - 8).to_bytes(4), at + 4: max(0, size - at - 8).to_bytes(4)})

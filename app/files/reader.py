@@ -32,8 +32,9 @@ class AudioReader:
 
     def __init__(self, path: Place) -> None:
         self.path = path
-        with blaming(path), Demuxer(path) as demuxer:
+        with blaming(path):
             self._decoder = decoder = Decoder(path)
+            demuxer = decoder.demuxer
             try:
                 self.samplerate = checked_samplerate(_recorded_rate(demuxer) or decoder.samplerate)
                 self.channels: int = decoder.layout.nb_channels
@@ -136,7 +137,7 @@ class AudioReader:
         if block.dtype.kind == "f":
             if not -MAX_AMPLITUDE <= block.min() <= block.max() <= MAX_AMPLITUDE:
                 block = np.where(np.abs(block) <= MAX_AMPLITUDE, block, 0)
-            return block.astype(dtype, copy=False)
+            return block.astype(dtype, copy=not block.flags.writeable)
         if block.dtype == np.uint8:
             block = (block ^ 0x80).view(np.int8)
         if self._uses_low_bytes:

@@ -29,20 +29,24 @@ class Splice(io.RawIOBase):
         self._position = max(0, offset + (0, self._position, self._starts[-1])[whence])
         return self._position
 
-    def readinto(self, buffer: Any) -> int:
-        data = b""
+    def read(self, size: int = -1) -> bytes:
+        data, size = b"", self._starts[-1] if size < 0 else size
         index = bisect_right(self._starts, self._position) - 1
-        while index < len(self._parts) and len(data) < len(buffer):
+        while index < len(self._parts) and len(data) < size:
             part = self._parts[index][self._position + len(data) - self._starts[index] :]
-            part = part[: len(buffer) - len(data)]
+            part = part[: size - len(data)]
             if isinstance(part, range):
                 with self._lock:
                     self._file.seek(part.start)
                     part = self._file.read(len(part))
             data += part
             index += 1
-        buffer[: len(data)] = data
         self._position += len(data)
+        return data
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
         return len(data)
 
 

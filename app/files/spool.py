@@ -1,7 +1,6 @@
 """Temporary files with no name, so that not even `kill -9` can leave a user's audio behind."""
 
 import io
-import os
 import stat
 from pathlib import Path
 from threading import Lock
@@ -44,5 +43,4 @@ def open_to_read(source: Place) -> BinaryIO:
         next(Path(source).iterdir(), None)  # raises the true cause if it cannot be listed
     if not stat.S_ISREG(mode):
         raise ValueError("is a folder, a pipe or a device, not a file")
-    # By descriptor, so that FFmpeg never sees the name, and goes by the content alone.
-    return os.fdopen(os.open(source, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
+    return Path(source).open("rb")

@@ -1,17 +1,21 @@
 """Where a sound track starts and ends, found from its packets, since headers misstate it or say nothing."""
 
+import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
+from operator import attrgetter
 
 import av
 
 from voxsieve.app.files.demuxer import PLAIN_FORMATS, Demuxer
+from voxsieve.app.files.splice import Splice
 from voxsieve.app.files.untimed import MAX_FRAME_BYTES, Mend, Xing, count_frames, with_skipped_bytes
 
 MAX_OVERLAP_SECONDS = 0.1
+TAIL_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -28,39 +32,54 @@ class Timeline:
 def packets(demuxer: Demuxer) -> Iterator[av.Packet]:
     """The sound's, up to the end of the file or to where it was cut off."""
     with suppress(av.InvalidDataError):
-        yield from (packet for packet in demuxer.container.demux(demuxer.sound) if packet.size)
+        yield from filter(attrgetter("size"), demuxer.container.demux(demuxer.sound))
 
 
 def _is_untimed(demuxer: Demuxer) -> bool:
     return demuxer.format in ("aac", "mp3", "wav") and demuxer.codec in ("aac", "mp3")
 
 
-def survey(demuxer: Demuxer, samplerate: int, origin: int) -> Timeline:
-    """`origin` is the time of the first sample. Uses up `demuxer`, and raises ValueError for joined files."""
+def survey(demuxer: Demuxer, heard: list[av.Packet], samplerate: int, origin: int) -> Timeline:
+    """`heard` are the packets read so far, and `origin` is the time of the first sample.
+
+    Uses up `demuxer`, and raises ValueError for joined files.
+    """
+    if not heard:
+        return Timeline(0)
     if demuxer.format in PLAIN_FORMATS and demuxer.codec.startswith("pcm_"):
-        return _plain(demuxer)
+        return _plain(demuxer, heard[0])
     if _is_untimed(demuxer):
-        return _untimed(demuxer, samplerate, origin)
-    return _timed(demuxer, samplerate, origin)
+        return _untimed(demuxer, heard, samplerate, origin)
+    if demuxer.format in ("matroska", "mov") and (bitrate := demuxer.sound.bit_rate):
+        # These have an index, so only the end needs reading, unless that has been cut off.
+        if tail := _packets_from(demuxer, (demuxer.container.duration or 0) / av.time_base - TAIL_SECONDS):
+            return replace(_timed(demuxer, tail, samplerate, origin), bitrate=bitrate)
+        with suppress(av.FFmpegError):
+            demuxer.container.seek(0, stream=demuxer.sound)
+        heard = []
+    return _timed(demuxer, chain(heard, packets(demuxer)), samplerate, origin)
+
+
+def _packets_from(demuxer: Demuxer, seconds: float) -> Iterator[av.Packet] | None:
+    with suppress(av.FFmpegError):
+        demuxer.container.seek(int(max(0, seconds) / (demuxer.sound.time_base or 1)), stream=demuxer.sound)
+        if (first := next(source := packets(demuxer), None)) and not first.is_discard:
+            return chain([first], source)
+    return None
 
 
 def frames_per_tick(demuxer: Demuxer, samplerate: int) -> float:
     return float((demuxer.sound.time_base or 0) * samplerate)
 
 
-def _plain(demuxer: Demuxer) -> Timeline:
-    first = next(packets(demuxer), None)
-    if first is None or not first.duration:
-        return Timeline(0)
-    there = (demuxer.size - (first.pos or 0)) * first.duration // first.size
+def _plain(demuxer: Demuxer, first: av.Packet) -> Timeline:
+    there = (demuxer.size - (first.pos or 0)) * (first.duration or 0) // first.size
     is_stale = demuxer.wav and demuxer.wav.is_stale  # FFmpeg guesses the duration then
     return Timeline(min(there, (not is_stale and demuxer.sound.duration) or there))
 
 
-def _untimed(demuxer: Demuxer, samplerate: int, origin: int) -> Timeline:
-    source = packets(demuxer)
-    if (first := next(source, None)) is None:
-        return Timeline(0)
+def _untimed(demuxer: Demuxer, heard: list[av.Packet], samplerate: int, origin: int) -> Timeline:
+    first = heard[0]
     frame_samples = round((first.duration or 0) * frames_per_tick(demuxer, samplerate))
     start = max(0, (first.pos or 0) - MAX_FRAME_BYTES)
     demuxer.file.seek(start)
@@ -68,9 +87,11 @@ def _untimed(demuxer: Demuxer, samplerate: int, origin: int) -> Timeline:
     stated = xing.total
     if demuxer.format == "wav":
         stated = math.ceil((demuxer.sound.duration or 0) / max(frame_samples, 1))
-    contents: Iterator[bytes] = map(bytes, chain([first], source))
+    contents: Iterator[bytes] = map(bytes, chain(heard, packets(demuxer)))
     if demuxer.codec == "aac":
-        contents = with_skipped_bytes(contents, demuxer.file)
+        contents = with_skipped_bytes(
+            contents, io.BufferedReader(Splice(demuxer.file, [range(demuxer.size)]))
+        )
     census = count_frames(contents, stated)
     return Timeline(
         frames=max(0, census.total * frame_samples - origin - xing.padding),
@@ -81,18 +102,19 @@ def _untimed(demuxer: Demuxer, samplerate: int, origin: int) -> Timeline:
     )
 
 
-def _timed(demuxer: Demuxer, samplerate: int, origin: int) -> Timeline:
+def _timed(demuxer: Demuxer, source: Iterable[av.Packet], samplerate: int, origin: int) -> Timeline:
     scale = frames_per_tick(demuxer, samplerate)
     max_overlap = MAX_OVERLAP_SECONDS * samplerate
     start = end = float(origin)
     size = 0
-    for packet in packets(demuxer):
+    for packet in source:
         pts = packet.pts
         if packet.is_discard:
             continue
         now = end if pts is None else pts * scale
         if size and now < start - max_overlap:
-            raise ValueError(f"it is several recordings joined, at {(end - origin) / samplerate:.1f} s")
+            at_s = (end - origin) / samplerate
+            raise ValueError(f"its clock starts again at {at_s:.1f} s, as in several recordings joined")
         start, end, size = now, now + (packet.duration or 0) * scale, size + packet.size
     sound, frames = demuxer.sound, end - origin
     if demuxer.format == "mov" and sound.duration:

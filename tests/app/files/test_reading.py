@@ -78,6 +78,12 @@ def test_24_bits_at_either_end_of_4_bytes_are_read(cli, samples, shift, offset):
     assert soundfile.info("out.wav").subtype == "PCM_24"
 
 
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "FLOAT", "ULAW"])
+def test_a_big_endian_wav_is_read(cli, samples, subtype):
+    soundfile.write("big.wav", samples / 32768, 16000, subtype, endian="BIG")
+    np.testing.assert_array_equal(unchanged(cli, "big.wav"), soundfile.read("big.wav")[0])
+
+
 @pytest.mark.parametrize("form", ["wav", "wav -rf64 always", "flac", "aiff", "au"])
 def test_a_file_written_to_a_pipe_has_no_length_and_is_read_whole(cli, samples, shell, form):
     shell(f"{FFMPEG} -i in.wav -f {form} - | cat > piped")
@@ -251,8 +257,8 @@ def test_seeking_lands_on_the_samples_that_reading_through_gives(take, shell, na
             np.testing.assert_allclose(reader.read(500), whole[start : start + 500], atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.rf64", "a.flac", "a.mp3", "a.ogg", "a.aiff"])
-def test_a_mangled_header_gives_finite_audio_or_a_message_and_leaks_no_file(take, name):
+@pytest.mark.parametrize("name", ["a.wav", "a.rf64", "a.flac", "a.mp3", "a.ogg", "a.aiff", "a.caf"])
+def test_a_mangled_header_gives_finite_audio_or_a_message_and_leaks_no_file(take, capfd, name):
     with soundfile.SoundFile(name, "w", 16000, 1) as file:
         file.title = "title"
         file.write(take[:6000])
@@ -271,3 +277,14 @@ def test_a_mangled_header_gives_finite_audio_or_a_message_and_leaks_no_file(take
         except UserError as error:
             assert str(error).startswith(name)
     assert len(os.listdir("/dev/fd")) <= open_files  # noqa: PTH208
+    assert capfd.readouterr().err == ""
+
+
+def test_a_chunk_of_an_impossible_size_or_a_64_bit_sample_gets_one_line(cli, take):
+    soundfile.write("a.w64", take, 16000)
+    content = bytearray(Path("a.w64").read_bytes())
+    content[56:64] = (2**62).to_bytes(8, "little")
+    Path("a.w64").write_bytes(content)
+    assert "a.w64: not audio" in cli.refuses("enhance a.w64 -o out.wav")
+    Path("wide.wav").write_bytes(wav(bytes(800), frame_bytes=8, bits=64))
+    assert "over 32 bits" in cli.refuses("enhance wide.wav -o out.wav")
