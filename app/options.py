@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from voxsieve.app.errors import blaming, report
 from voxsieve.app.presets import Preset, load_preset
-from voxsieve.dsp.settings import CONTROLS, METHODS, Settings
+from voxsieve.dsp.settings import CHOICES, CONTROLS, SWITCHES, Settings
 
 if TYPE_CHECKING:
     from voxsieve.dsp import Dictionary
@@ -38,7 +39,17 @@ def add_sound_options(parser: ArgumentParser) -> None:
             metavar=control.unit.upper() or "X",
             help=f"{control.help} ({control.low} to {control.high}, default {getattr(Settings, name):g})",
         )
-    sound.add_argument("--method", choices=METHODS, help=f"the solver's update (default {Settings.method})")
+    for name, (choices, meaning) in CHOICES.items():
+        sound.add_argument(
+            f"--{name}", choices=choices, help=f"{meaning} (default {getattr(Settings, name)})"
+        )
+    for name, meaning in SWITCHES.items():
+        teaching.add_argument(
+            "--" + name.replace("_", "-"),
+            action=BooleanOptionalAction,
+            help=f"{meaning} (default {'on' if getattr(Settings, name) else 'off'})",
+        )
+    sound.add_argument("--model", metavar="FILE", help="a gain model that you have trained")
 
 
 def _setting(name: str, text: str) -> float:
@@ -64,18 +75,22 @@ def preset_from(args: Namespace, base: Preset | None = None) -> Preset:
     )
 
 
-def dictionary_for(preset: Preset) -> Dictionary:
-    """The preset's dictionary, taught with its samples."""
+def dictionary_for(preset: Preset, tell: Callable[[str], object] = report) -> Dictionary:
+    """The preset's dictionary, taught with its samples. `tell` hears of any that is not what it should be."""
     from voxsieve.app.samples import find_sample
+    from voxsieve.app.teaching import Lessons
+    from voxsieve.dsp.gain.model import gain_model
 
-    dictionary = load_dictionary(preset.dictionary)
+    with blaming(preset.settings.model):
+        gain_model(preset.settings.model)  # so that a bad file is named here, and not on some other thread
+    lessons = Lessons(load_dictionary(preset.dictionary), tell)
     for name in preset.voice:
         with blaming(name):
-            dictionary = dictionary.with_voice(*find_sample("voice", name), name=name)
+            lessons.voice(*find_sample("voice", name), name=name)
     for name in preset.noise:
         with blaming(name):
-            dictionary = dictionary.with_noise(*find_sample("noise", name), name=name)
-    return dictionary
+            lessons.noise(*find_sample("noise", name), name=name)
+    return lessons.dictionary
 
 
 def load_dictionary(path: str | None) -> Dictionary:

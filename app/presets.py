@@ -40,7 +40,8 @@ class Preset:
 
     def to_table(self) -> dict[str, Any]:
         teaching = {"voice": list(self.voice), "noise": list(self.noise), "dictionary": self.dictionary}
-        return asdict(self.settings) | {key: value for key, value in teaching.items() if value}
+        settings = {key: value for key, value in asdict(self.settings).items() if value is not None}
+        return settings | {key: value for key, value in teaching.items() if value}
 
 
 def _names(kind: str, value: Any) -> tuple[str, ...]:

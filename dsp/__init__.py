@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from voxsieve.dsp.settings import Settings
 
 if TYPE_CHECKING:
-    from voxsieve.dsp.dictionary import Dictionary
+    from voxsieve.dsp.dictionary.dictionary import Dictionary
+    from voxsieve.dsp.dictionary.exemplars import Recording
     from voxsieve.dsp.enhancer import Enhancer, warm_up
-    from voxsieve.dsp.exemplars import Recording
-    from voxsieve.dsp.insight import Exemplar, Insight, Kind
+    from voxsieve.dsp.fit.insight import Exemplar, Insight
+    from voxsieve.dsp.kinds import Kind
     from voxsieve.dsp.offline import enhance, enhance_blocks
 
 __all__ = [
@@ -26,12 +27,12 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Dictionary": "dictionary",
+    "Dictionary": "dictionary.dictionary",
     "Enhancer": "enhancer",
-    "Exemplar": "insight",
-    "Insight": "insight",
-    "Kind": "insight",
-    "Recording": "exemplars",
+    "Exemplar": "fit.insight",
+    "Insight": "fit.insight",
+    "Kind": "kinds",
+    "Recording": "dictionary.exemplars",
     "enhance": "offline",
     "enhance_blocks": "offline",
     "warm_up": "enhancer",

@@ -6,25 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voxsieve.dsp.dictionary import Dictionary
-from voxsieve.dsp.frame import NOISE_KINDS
-from voxsieve.dsp.framing import FRAMES_PER_SECOND, Analyser, Delay, Framing, Spectra, Synthesiser
-from voxsieve.dsp.insight import Insight
-from voxsieve.dsp.layout import OUTPUT_FRAMES
+from voxsieve.dsp.dictionary.dictionary import Dictionary
+from voxsieve.dsp.fit.fitter import Fitter
+from voxsieve.dsp.fit.insight import Insight
+from voxsieve.dsp.kinds import SIDES, SPEECH, Kind
 from voxsieve.dsp.limits import Floats, checked_audio, checked_instance, checked_samplerate
-from voxsieve.dsp.mel import MelBands, Windower
 from voxsieve.dsp.separator import Separator
-from voxsieve.dsp.settings import Settings
+from voxsieve.dsp.settings import CONTROLS, Settings
+from voxsieve.dsp.spectrum.framing import Framer, Framing, Spectra
+from voxsieve.dsp.spectrum.layout import FRAMES_PER_SECOND
+from voxsieve.dsp.spectrum.mel import MelBands, Windower
+from voxsieve.dsp.spectrum.synthesis import Synthesiser
 from voxsieve.solver.jit import announcing_compilation
 
+HINDSIGHT_FRAMES = 149  # a recording's look-ahead: a second is judged at a time, knowing half a second more
 STEP_HOPS = 200  # a long block is worked through in steps that stay in the cache
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Frames:
     """Whole hops of input, analysed."""
 
-    samples: Floats  # (hops * hop_samples, channels)
+    samples: Floats  # (hops, channels, hop_samples)
     spectra: Spectra  # (hops, channels, bins)
     windows: Floats  # (hops, slots, bands)
 
@@ -42,8 +45,14 @@ class Enhancer:
     _ready: Floats  # speech and noise that are rendered but not yet due
 
     def __init__(
-        self, samplerate: int, dictionary: Dictionary | None = None, settings: Settings | None = None
+        self,
+        samplerate: int,
+        dictionary: Dictionary | None = None,
+        settings: Settings | None = None,
+        *,
+        hindsight: bool = False,
     ) -> None:
+        """With `hindsight`, the look-ahead is the 1.5 s that recordings get, whatever the settings say."""
         self.samplerate = checked_samplerate(samplerate)
         self.settings = checked_instance("settings", settings or Settings(), Settings)
         self._framing = Framing(self.samplerate)
@@ -54,44 +63,61 @@ class Enhancer:
             else checked_instance("dictionary", dictionary, Dictionary)
         )
         self._bands = MelBands(dictionary.band_hz, self._framing)
-        self._separator = self._next_separator = Separator(dictionary, self._bands.count)
+        self._fitter, self._hindsight = Fitter(dictionary, self._bands.count), hindsight
         self.reset()
 
     @property
     def dictionary(self) -> Dictionary:
-        return self._next_separator.dictionary
+        return self._fitter.dictionary
 
     @dictionary.setter
     def dictionary(self, dictionary: Dictionary) -> None:
         checked_instance("dictionary", dictionary, Dictionary)
         if not np.allclose(dictionary.band_hz, self.dictionary.band_hz):
             raise ValueError("that dictionary has other Mel bands; make a new Enhancer for it")
-        self._next_separator = Separator(dictionary, self._bands.count)
+        self._fitter = Fitter(dictionary, self._bands.count)
 
     @property
     def latency(self) -> int:
         """In samples: one hop to fill a frame, one to overlap the next, and the look-ahead."""
-        return (2 + _lookahead_frames(self.settings)) * self.hop_samples
+        return (2 + self._lookahead_frames(self.settings.lookahead_ms)) * self.hop_samples
 
     @property
     def activations(self) -> Floats:
-        return self._separator.activations
+        return self._separator.fitter.activations
 
     @property
     def kinds(self) -> np.ndarray:
-        return self._separator.atoms.kinds
+        return self._separator.fitter.atoms.kinds
 
     @property
     def is_speech(self) -> np.ndarray:
-        return self.kinds < NOISE_KINDS
+        return np.take(SIDES, self.kinds) == SPEECH
+
+    @property
+    def speech_probability(self) -> float:
+        """That the latest frame holds speech to keep, from 0 to 1."""
+        return self._separator.speech_probability
 
     def insight(self, strongest: int = 6) -> Insight:
-        return self._separator.insight(strongest, self.settings.iterations)
+        return self._separator.fitter.insight(strongest, self.settings.iterations)
+
+    def learned(self) -> Dictionary:
+        """The dictionary, with what has been learned from this stream added to it."""
+        dictionary = self.dictionary
+        for kind in Kind.LEARNED_VOICE, Kind.LEARNED_NOISE:
+            dictionary = dictionary.extended(self._separator.learner.cuttings(kind), kind)
+        return dictionary
+
+    def learn_from(self, other: "Enhancer") -> None:
+        """Replace what it has learned by a copy of what another, with the same dictionary, has."""
+        self._separator.recall(other._separator.learner.copy())
 
     def reset(self) -> None:
-        """Forget the stream, ready for another."""
-        self._separator = self._next_separator
-        self._separator.reset()
+        """Forget the stream and what was learned from it, ready for another."""
+        fitter = self._fitter
+        fitter.reset()
+        self._separator = Separator(fitter, self.settings)
         self._channels, self._flat = 0, True
 
     def process(self, block: ArrayLike) -> Floats:
@@ -101,16 +127,17 @@ class Enhancer:
     def separate(self, block: ArrayLike) -> tuple[Floats, Floats]:
         """The speech and the removed noise. They add up to the input."""
         samples = self._accepted(block)
-        step = STEP_HOPS * self.hop_samples
-        pieces = [self._ready]
-        for start in range(0, len(samples), step):
+        count, step, pieces = len(samples), STEP_HOPS * self.hop_samples, [self._ready]
+        for start in range(0, count, step):
             frames = self._analyse(samples[start : start + step])
-            if len(frames):
+            if len(frames.windows):
                 pieces.append(self._render(frames))
-        ready = np.concatenate(pieces, axis=1)
-        self._ready = ready[:, len(samples) :].copy()  # or the caller's long result would stay in memory
-        speech, noise = ready[:, : len(samples), 0] if self._flat else ready[:, : len(samples)]
-        return speech, noise
+        if len(pieces) == 2 and count == pieces[0].shape[1]:  # a hop at a time, which needs no copy
+            due, self._ready = pieces
+        else:
+            ready = np.concatenate(pieces, axis=1)
+            due, self._ready = ready[:, :count], ready[:, count:].copy()  # or all of it would stay in memory
+        return (due[0, :, 0], due[1, :, 0]) if self._flat else (due[0], due[1])
 
     def flush(self) -> Floats:
         """The last `latency` samples that `process` owes. The stream ends here, as after `reset`."""
@@ -129,49 +156,44 @@ class Enhancer:
         return speech, noise
 
     def _accepted(self, block: ArrayLike) -> Floats:
+        block = np.asarray(block)
         samples = checked_audio(block)
         channels = samples.shape[1]
         if not self._channels:
             self._channels = channels
-            self._analyser, self._windower = Analyser(self._framing, channels), Windower()
-            self._synthesiser = Synthesiser(self._framing, channels)
-            self._delay = Delay(self._framing, channels, OUTPUT_FRAMES - 1)
+            self._framer, self._windower = Framer(self._framing, channels), Windower()
+            most_lookahead_frames = self._lookahead_frames(CONTROLS["lookahead_ms"].high)
+            self._synthesiser = Synthesiser(self._framing, self._bands, channels, most_lookahead_frames)
             self._ready = np.zeros((2, self.hop_samples, channels), np.float32)
         elif channels != self._channels:
             raise ValueError(
                 f"the stream has {self._channels} channel(s) and this block {channels}; call reset() first"
             )
-        self._flat = np.ndim(block) == 1
+        self._flat = block.ndim == 1
         return samples
 
     def _analyse(self, samples: Floats) -> Frames:
-        whole_hops, spectra = self._analyser.analyse(samples)
+        whole_hops, spectra = self._framer.analyse(samples)
         return Frames(whole_hops, spectra, self._windower.windows(self._bands.magnitudes(spectra)))
 
     def _render(self, frames: Frames) -> Floats:
-        settings, separator = self.settings, self._next_separator
-        if separator is not self._separator:
-            separator.carry_on_from(self._separator)
-            self._separator = separator
-        lookahead = _lookahead_frames(settings)
+        settings, fitter, separator = self.settings, self._fitter, self._separator
+        if fitter is not separator.fitter:
+            separator.use(fitter)
+        lookahead = self._lookahead_frames(settings.lookahead_ms)
         gains = separator.gains(frames.windows, settings, lookahead)
+        return self._synthesiser.separate(frames.samples, frames.spectra, gains, lookahead)
 
-        original, spectra = self._delay.delayed(frames.samples, frames.spectra, lookahead)
-        # Subtracting the noise, rather than rebuilding the speech, leaves the input untouched at strength 0.
-        removed = self._synthesiser.samples(self._bands.removed(gains, spectra))
-        both = np.empty((2, *original.shape), np.float32)
-        np.subtract(original, removed, out=both[0])
-        np.subtract(original, both[0], out=both[1])
-        return both
+    def _lookahead_frames(self, lookahead_ms: float) -> int:
+        return HINDSIGHT_FRAMES if self._hindsight else round(lookahead_ms * FRAMES_PER_SECOND / 1000)
 
 
 def warm_up(on_compile: Callable[[], None] | None = None) -> None:
     """Load the kernels, so that no stream waits for them. Calls `on_compile` before any compiling."""
     with announcing_compilation(on_compile):
         enhancer = Enhancer(16_000)
-        enhancer.process(np.ones(1600, np.float32))
+        for frames in 2, 1, 120:  # a run, a single frame, and enough to learn from
+            enhancer.process(np.ones(frames * enhancer.hop_samples, np.float32))
         enhancer.insight()
-
-
-def _lookahead_frames(settings: Settings) -> int:
-    return round(settings.lookahead_ms * FRAMES_PER_SECOND / 1000)
+        enhancer.settings = Settings(gain="fit")
+        enhancer.process(np.ones(enhancer.hop_samples, np.float32))

@@ -17,6 +17,7 @@ MAX_AMPLITUDE = 1e12
 Wanted = TypeVar("Wanted")
 real = np.float32  # in a kernel, a bare Python float would widen a whole loop to float64
 Floats = NDArray[real]
+TINY = real(1e-25)  # keeps a ratio finite, and is far below any sound
 
 
 def checked_instance(name: str, value: object, kind: type[Wanted]) -> Wanted:
@@ -49,6 +50,6 @@ def checked_audio(audio: ArrayLike) -> Floats:
             f"audio has {samples.shape[1]} channels and the limit is {MAX_CHANNELS}; "
             "if its shape is (channels, frames), transpose it"
         )
-    if samples.size and not float(np.abs(samples).max()) <= MAX_AMPLITUDE:
+    if samples.size and not float(np.maximum.reduce(np.abs(samples), None)) <= MAX_AMPLITUDE:
         samples = np.where(np.abs(samples) <= np.float32(MAX_AMPLITUDE), samples, 0)
     return samples.astype(np.float32, copy=False)

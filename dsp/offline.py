@@ -6,16 +6,16 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voxsieve.dsp.dictionary import Dictionary
+from voxsieve.dsp.dictionary.dictionary import Dictionary
 from voxsieve.dsp.enhancer import Enhancer
 from voxsieve.dsp.limits import Floats, checked_audio, checked_instance, checked_samplerate
-from voxsieve.dsp.settings import CONTROLS, Settings
+from voxsieve.dsp.scout import Scout
+from voxsieve.dsp.settings import Settings
 
 PIECE_SECONDS = 30  # pieces are enhanced apart, so the result does not depend on the number of threads
 PIECE_SAMPLES = 12_000_000  # with many channels, pieces are shorter
@@ -69,22 +69,15 @@ def enhance_blocks(
     if isinstance(blocks, np.ndarray):
         raise ValueError("blocks must be an iterable of arrays; for one array, call enhance")
     samplerate = checked_samplerate(samplerate)
-    settings = replace(
-        checked_instance("settings", settings or Settings(), Settings),
-        lookahead_ms=CONTROLS["lookahead_ms"].high,
-    )
+    settings = checked_instance("settings", settings or Settings(), Settings)
     jobs = jobs or os.cpu_count() or 1
     cancelled = threading.Event()
 
-    def work(piece: _Piece) -> _Enhanced:
-        return _enhance_piece(
-            Enhancer(samplerate, dictionary, settings), piece, observer is not None, cancelled
-        )
-
     def in_order(pool: ThreadPoolExecutor) -> Iterator[_Enhanced]:
-        running = deque[Future[_Enhanced]]()
+        running, scout = deque[Future[_Enhanced]](), Scout(samplerate, dictionary, settings)
         for piece in _pieces(blocks, samplerate):
-            running.append(pool.submit(work, piece))
+            enhancer = scout.enhancer_for(piece.audio)
+            running.append(pool.submit(_enhance_piece, enhancer, piece, observer is not None, cancelled))
             if len(running) > min(jobs, WORKING_BYTES // (3 * piece.audio.nbytes)):
                 yield running.popleft().result()
         while running:
@@ -106,7 +99,7 @@ def enhance_blocks(
 
 
 def _pieces(blocks: Iterable[ArrayLike], samplerate: int) -> Iterator[_Piece]:
-    run_in, ahead, keep = RUN_IN_SECONDS * samplerate, samplerate // 5, PIECE_SECONDS * samplerate
+    run_in, ahead, keep = RUN_IN_SECONDS * samplerate, samplerate // 2, PIECE_SECONDS * samplerate
     held, count, before = list[Floats](), 0, None
     for block in itertools.chain(blocks, [None]):
         if block is not None:

@@ -1,10 +1,9 @@
 """What a listener can adjust. The command line, presets and sliders take their ranges and help from here."""
 
+import os
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import NamedTuple
-
-METHODS = ("dna", "em")
 
 
 class Control(NamedTuple):
@@ -35,9 +34,19 @@ CONTROLS = {
 }
 
 
+CHOICES = {
+    "method": (("dna", "em"), "the solver's update"),
+    "gain": (("model", "fit"), "what sets the gain: the trained model, or the fit alone"),
+}
+SWITCHES = {
+    "learn": "learn the voice and the noise as it listens",
+    "only_my_voice": "keep the taught voices, and remove all other talkers",
+}
+
+
 @dataclass(frozen=True)
 class Settings:
-    """Sound settings. `CONTROLS` gives each number's range and meaning; `method` is one of `METHODS`."""
+    """Sound settings. `CONTROLS`, `CHOICES` and `SWITCHES` give each one's range and meaning."""
 
     strength_db: float = 26.0
     speech_sparsity: float = 0.25
@@ -45,6 +54,10 @@ class Settings:
     iterations: int = 3
     lookahead_ms: float = 0.0
     method: str = "dna"
+    gain: str = "model"
+    learn: bool = True
+    only_my_voice: bool = False
+    model: str | None = None  # the path of a gain model, in place of the built-in one
 
     def __post_init__(self) -> None:
         for name, control in CONTROLS.items():
@@ -53,5 +66,13 @@ class Settings:
             is_number = isinstance(value, kind) and not isinstance(value, bool)
             if not (is_number and control.low <= getattr(self, name) <= control.high):
                 raise ValueError(f"{name} must be {noun} from {control.low} to {control.high}, not {value!r}")
-        if self.method not in METHODS:
-            raise ValueError(f"method must be {' or '.join(map(repr, METHODS))}, not {self.method!r}")
+        for name, (choices, _) in CHOICES.items():
+            if (value := getattr(self, name)) not in choices:
+                raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+        for name in SWITCHES:
+            if not isinstance(value := getattr(self, name), bool):
+                raise ValueError(f"{name} must be true or false, not {value!r}")
+        if self.model is not None:
+            if not isinstance(self.model, str | os.PathLike):
+                raise ValueError(f"model must be a file's path, not {self.model!r}")
+            object.__setattr__(self, "model", os.fspath(self.model))

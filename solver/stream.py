@@ -9,7 +9,7 @@ from voxsieve.solver.jit import inner, kernel
 from voxsieve.solver.update import Fit, admit, divide, dna_step, em_step, reconstruct, shortlist
 
 SHORTLIST = 32  # candidates from each scan
-SCAN_ATOMS = 2048  # scanned for each vector; a larger dictionary takes turns
+SCAN_ATOMS = 400  # k * k times as many are scanned in k turns, which shares the growth between time and delay
 EM_FADED = 0.03  # of the mean share
 LANES = 32  # the scan's rows are padded to this, as a scalar tail would take as long as the rest
 RESIDUAL_LIMIT = 8.0  # q - 1 is clipped here for the scan
@@ -29,7 +29,7 @@ class Scanner(NamedTuple):
 
 def scanner_for(W: np.ndarray) -> Scanner:
     R, N = len(W), math.ceil(W.shape[1] / LANES) * LANES
-    turns = math.ceil(R / SCAN_ATOMS)
+    turns = math.ceil(math.sqrt(R / SCAN_ATOMS))
     levels, (steps, sums, scores) = (
         np.zeros((turns, math.ceil(R / turns), N), np.uint8),
         np.zeros((3, R), np.float32),

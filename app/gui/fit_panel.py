@@ -10,7 +10,7 @@ from voxsieve.app.gui import theme
 from voxsieve.app.gui.columns import decibels
 from voxsieve.app.gui.lanes import as_image
 from voxsieve.app.gui.widgets import Card, described, heading, label, row
-from voxsieve.dsp import Insight, Kind
+from voxsieve.dsp import Insight
 
 EXEMPLARS, SPEECH_EXEMPLARS = 5, 3
 RANGE_DB = 60
@@ -87,8 +87,8 @@ class ExemplarsPanel(Card):
 
     def show_insight(self, insight: Insight) -> None:
         """Speech and noise keep their own places, as the steady background would otherwise take them all."""
-        speech = (exemplar for exemplar in insight.strongest if exemplar.kind <= Kind.MY_VOICE)
-        noise = (exemplar for exemplar in insight.strongest if exemplar.kind > Kind.MY_VOICE)
+        speech = (exemplar for exemplar in insight.strongest if exemplar.kind.is_speech)
+        noise = (exemplar for exemplar in insight.strongest if not exemplar.kind.is_speech)
         for place, thumbnail in enumerate(self.thumbnails):
             if exemplar := next(speech if place < SPEECH_EXEMPLARS else noise, None):
                 thumbnail.show_picture(

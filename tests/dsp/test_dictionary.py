@@ -84,7 +84,7 @@ def test_a_dictionary_of_ones_own_recordings_works_and_says_what_it_holds():
 
 
 def test_too_many_atoms_are_refused(monkeypatch):
-    monkeypatch.setattr("voxsieve.dsp.dictionary.MAX_ATOMS", len(STOCK) + 10)
+    monkeypatch.setattr("voxsieve.dsp.dictionary.dictionary.MAX_ATOMS", len(STOCK) + 10)
     with pytest.raises(ValueError, match="at most"):
         STOCK.with_voice(SPEECH, RATE)
 
@@ -126,7 +126,7 @@ def test_a_newer_file_asks_for_an_upgrade(tmp_path):
         {"windows": lambda array: array * np.nan},
         {"windows": lambda array: -array},
         {"windows": lambda array: array[:, :, :50]},
-        {"outputs": lambda array: array[1:]},
+        {"prices": lambda array: array[1:]},
         {"kinds": lambda array: array + 9},
         {"sources": lambda array: array + 9999},
         {"band_hz": lambda array: array[::-1]},

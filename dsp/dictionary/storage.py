@@ -11,20 +11,11 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from voxsieve.dsp.insight import Kind
-from voxsieve.dsp.layout import (
-    BACKGROUND_PARTS,
-    BANDS,
-    MASK_STAGES,
-    MASK_TERMS,
-    OUTPUT_FRAMES,
-    SLOTS,
-    TOP_HZ,
-)
+from voxsieve.dsp.kinds import KINDS, Kind
 from voxsieve.dsp.limits import MAX_ATOMS
-from voxsieve.dsp.teaching import BALANCES
+from voxsieve.dsp.spectrum.layout import BACKGROUND_PARTS, BANDS, SLOTS, TOP_HZ
 
-VERSION = 1
+VERSION = 2  # format 1 holds the same arrays, and three more that served its gain rule
 MAX_NAME_LENGTH = 255
 MAX_VALUE = 1e4
 MANY = -1  # an axis of up to MAX_ATOMS
@@ -32,7 +23,6 @@ ARRAYS: dict[str, tuple[str, tuple[int, ...]]] = {
     "version": ("<i4", ()),
     "teaching": ("<i4", ()),
     "windows": ("<f4", (MANY, SLOTS, BANDS)),
-    "outputs": ("<f4", (MANY, OUTPUT_FRAMES, BANDS)),
     "prices": ("<f4", (MANY,)),
     "kinds": ("u1", (MANY,)),
     "sources": ("<i4", (MANY,)),
@@ -41,8 +31,6 @@ ARRAYS: dict[str, tuple[str, tuple[int, ...]]] = {
     "window_weights": ("<f4", (SLOTS, BANDS)),
     "anchors": ("<f4", (BACKGROUND_PARTS,)),
     "adaptive_prices": ("<f4", (BACKGROUND_PARTS + 1,)),
-    "mask_linear": ("<f4", (MASK_STAGES, MASK_TERMS, BANDS)),
-    "mask_quadratic": ("<f4", (MASK_STAGES, MASK_TERMS, MASK_TERMS)),
 }
 POSITIVE = "prices", "band_hz", "window_weights", "anchors", "adaptive_prices"
 UNREADABLE = zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, KeyError, RuntimeError, ValueError
@@ -61,13 +49,15 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
         try:
             with zipfile.ZipFile(file) as archive:
                 version = int(_read_array(archive, "version"))
-                if version == VERSION:
+                if 1 <= version <= VERSION:
                     return _checked(
                         {name: _read_array(archive, name) for name in ARRAYS if name != "version"}
                     )
         except (*UNREADABLE, OSError) as error:
             raise ValueError("not a voxsieve dictionary, or a damaged one") from error
-    raise ValueError(f"a dictionary of format {version}, and this voxsieve reads {VERSION}; upgrade voxsieve")
+    raise ValueError(
+        f"a dictionary of format {version}, and this voxsieve reads 1 to {VERSION}; upgrade voxsieve"
+    )
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
@@ -90,15 +80,15 @@ def _checked(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The kernels check no bounds and assume finite numbers, so nothing else may reach them."""
     band_hz = arrays["band_hz"]
     if not (
-        len({len(arrays[name]) for name in ("windows", "outputs", "prices", "kinds", "sources")}) == 1
+        len({len(arrays[name]) for name in ("windows", "prices", "kinds", "sources")}) == 1
         and all(
             array.max() <= MAX_VALUE for name, array in arrays.items() if name not in ("names", "sources")
         )
-        and all(arrays[name].min() >= 0 for name in ("windows", "outputs", "sources"))
+        and all(arrays[name].min() >= 0 for name in ("windows", "sources"))
         and all(arrays[name].min() >= 1 / MAX_VALUE for name in POSITIVE)
-        and all(arrays[name].min() >= -MAX_VALUE for name in ("mask_linear", "mask_quadratic"))
-        and int(arrays["teaching"]) in BALANCES
-        and arrays["kinds"].max() < Kind.ADAPTIVE_NOISE
+        and arrays["teaching"] >= 0
+        and arrays["kinds"].max() < KINDS
+        and Kind.ADAPTIVE_NOISE not in arrays["kinds"]
         and arrays["sources"].max() < len(arrays["names"])
         and np.all(np.diff(band_hz) > 0)
         and band_hz[BANDS // 2] < TOP_HZ / 4

@@ -6,17 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from voxsieve.dsp.framing import FRAMES_PER_SECOND, Analyser, Framing
-from voxsieve.dsp.insight import Kind
-from voxsieve.dsp.layout import BANDS, OUTPUT_FRAMES, SLOTS, WINDOW_FRAMES
+from voxsieve.dsp.kinds import Kind
 from voxsieve.dsp.limits import (
-    MIN_SAMPLE_SECONDS,
     Floats,
     checked_audio,
     checked_instance,
     checked_samplerate,
 )
-from voxsieve.dsp.mel import MelBands, Windower
+from voxsieve.dsp.spectrum.framing import Framer, Framing
+from voxsieve.dsp.spectrum.layout import BANDS, SLOTS, WINDOW_FRAMES
+from voxsieve.dsp.spectrum.mel import MelBands, windows_ending
 
 SAMPLE_ATOMS = 3000  # the most from one taught sample
 PITCHES = 0.955, 1.0, 1.045  # a short sample also stands for the same sound a little lower and higher
@@ -34,34 +33,25 @@ class Recording(NamedTuple):
 
 class Cuttings(NamedTuple):
     windows: Floats
-    outputs: Floats
     sources: np.ndarray
     names: tuple[str, ...]
 
 
-def from_frames(mels: Floats, band_hz: Floats, kind: Kind, name: str) -> Cuttings:
-    """The exemplars of one taught sample."""
-    seconds = len(mels) / FRAMES_PER_SECOND
-    if seconds < MIN_SAMPLE_SECONDS:
-        raise ValueError(
-            f"the sample is too short: {seconds:.2f} s, and at least {MIN_SAMPLE_SECONDS} s is needed"
-        )
-    ends = sounding_ends(mels, RANGE_DB[kind])
-    if not len(ends):
-        raise ValueError("the sample is silent; check the microphone and its level")
+def from_frames(mels: Floats, ends: np.ndarray, band_hz: Floats, name: str) -> Cuttings:
+    """The exemplars of one taught sample, from among the windows that end at those frames."""
     count, cuts = min(len(ends), SAMPLE_ATOMS // len(PITCHES)), []
     for turn, pitch in enumerate(PITCHES):
         shift = np.array([np.interp(band_hz / pitch, band_hz, band) for band in np.eye(BANDS)], np.float32)
         places = (np.arange(count) + turn / len(PITCHES)) * len(ends) / count
-        cuts.append([part @ shift for part in cut(mels, ends[places.astype(int)])])
-    windows, outputs = (np.concatenate(parts) for parts in zip(*cuts, strict=True))
-    return Cuttings(windows, outputs, np.zeros(len(windows), np.int32), (name,))
+        cuts.append(windows_ending(mels @ shift, ends[places.astype(int)]))
+    windows = np.concatenate(cuts)
+    return Cuttings(windows, np.zeros(len(windows), np.int32), (name,))
 
 
 def from_collection(recordings: Iterable[Recording], kind: Kind, band_hz: Floats) -> Cuttings:
     """An even sample of all the recordings' windows, holding only one recording at a time."""
     random, count = np.random.default_rng(0), COLLECTION_ATOMS[kind]
-    windows, outputs = (np.empty((count, rows, BANDS), np.float32) for rows in (SLOTS, OUTPUT_FRAMES))
+    windows = np.empty((count, SLOTS, BANDS), np.float32)
     sources, lots, names = np.zeros(count, np.int32), np.full(count, np.inf), list[str]()
     for recording in recordings:
         mels = mel_frames(recording, band_hz)
@@ -70,7 +60,7 @@ def from_collection(recordings: Iterable[Recording], kind: Kind, band_hz: Floats
         drawn = np.concatenate([lots, random.random(len(ends))])
         winners = np.sort(np.argsort(drawn, kind="stable")[:count])
         new, places = winners[winners >= count], np.setdiff1d(np.arange(count), winners)
-        windows[places], outputs[places] = cut(mels, ends[new - count])
+        windows[places] = windows_ending(mels, ends[new - count])
         sources[places], lots[places] = len(names), drawn[new]
         names.append(recording.name)
     held = np.flatnonzero(np.isfinite(lots))
@@ -80,21 +70,21 @@ def from_collection(recordings: Iterable[Recording], kind: Kind, band_hz: Floats
         )
     held = held[np.argsort(sources[held], kind="stable")]
     used, indexes = np.unique(sources[held], return_inverse=True)
-    return Cuttings(windows[held], outputs[held], indexes.astype(np.int32), tuple(names[i] for i in used))
+    return Cuttings(windows[held], indexes.astype(np.int32), tuple(names[i] for i in used))
 
 
 def mel_frames(recording: Recording, band_hz: Floats) -> Floats:
     audio = checked_audio(checked_instance("each recording", recording, Recording).audio)
     samplerate = checked_samplerate(recording.samplerate)
     framing = Framing(samplerate)
-    analyser, bands, step = (
-        Analyser(framing, audio.shape[1]),
+    framer, bands, step = (
+        Framer(framing, audio.shape[1]),
         MelBands(band_hz, framing),
         BLOCK_SECONDS * samplerate,
     )
     starts = range(0, max(len(audio), 1), step)
     return np.concatenate(
-        [bands.magnitudes(analyser.analyse(audio[start : start + step])[1]) for start in starts]
+        [bands.magnitudes(framer.analyse(audio[start : start + step])[1]) for start in starts]
     )
 
 
@@ -108,10 +98,3 @@ def sounding_ends(mels: Floats, range_db: float) -> np.ndarray:
         return np.empty(0, int)
     ends = np.flatnonzero(levels > np.percentile(audible, 95) * 10 ** (-range_db / 20))
     return ends[ends >= WINDOW_FRAMES]
-
-
-def cut(mels: Floats, ends: np.ndarray) -> tuple[Floats, Floats]:
-    """The windows and the outputs that end at those frames."""
-    frames = mels[ends[:, None] + np.arange(1 - WINDOW_FRAMES, 1)]
-    windows = Windower().windows(frames.reshape(-1, BANDS))[WINDOW_FRAMES - 1 :: WINDOW_FRAMES]
-    return windows.copy(), frames[:, : -OUTPUT_FRAMES - 1 : -1].copy()

@@ -4,45 +4,52 @@ import functools
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import IntFlag
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voxsieve.assets import DEFAULT_DICTIONARY
-from voxsieve.dsp import storage
-from voxsieve.dsp.insight import Kind
-from voxsieve.dsp.layout import BANDS, OUTPUT_FRAMES, SLOTS
+from voxsieve.dsp.dictionary import storage
+from voxsieve.dsp.kinds import Kind
 from voxsieve.dsp.limits import MAX_ATOMS, Floats
-from voxsieve.dsp.teaching import NOISE, TALKER, VOICE
+from voxsieve.dsp.spectrum.layout import BANDS, SLOTS
 
 if TYPE_CHECKING:
-    from voxsieve.dsp.exemplars import Cuttings, Recording
+    from voxsieve.dsp.dictionary.exemplars import Cuttings, Recording
+    from voxsieve.dsp.dictionary.samples import Sample
 
 
-class Calibration(NamedTuple):
-    """How atoms are weighed against each other, and how their fit becomes gains."""
+class Teaching(IntFlag):
+    """What a dictionary has been taught."""
+
+    NOTHING = 0
+    VOICE = 1
+    NOISE = 2
+    TALKER = 4  # a noise that is someone talking
+
+
+class Weighting(NamedTuple):
+    """How the fit weighs features, and the atoms that it makes itself."""
 
     window_weights: Floats
     anchors: Floats
-    adaptive_prices: Floats  # of the background's parts, and then of recent noises
-    mask_linear: Floats
-    mask_quadratic: Floats
+    adaptive_prices: Floats  # of the background's parts, and then of learned atoms
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dictionary:
     """R atoms. Never changed once made: teaching returns a new one."""
 
-    windows: np.ndarray  # (R, slots, bands): what an atom is matched by, newest slot first
-    outputs: np.ndarray  # (R, frames, bands): what it adds to the speech or the noise
-    prices: Floats  # (R,): c over the sum of the atom, before teaching changes the balance
+    windows: np.ndarray  # (R, slots, bands): Mel magnitudes, newest slot first
+    prices: Floats  # (R,): c over the sum of the atom
     kinds: np.ndarray  # (R,) of Kind
     sources: np.ndarray  # (R,) indexes of names
     names: tuple[str, ...]
     band_hz: Floats
-    calibration: Calibration
-    teaching: int = 0  # a key of BALANCES
+    weighting: Weighting
+    teaching: Teaching = Teaching.NOTHING
 
     @staticmethod
     @functools.cache
@@ -53,61 +60,63 @@ class Dictionary:
     def load(path: str | os.PathLike[str]) -> "Dictionary":
         """Raises ValueError for a file that is damaged, too large, or from a newer voxsieve."""
         arrays = storage.read(path)
-        calibration = Calibration(*(arrays.pop(name) for name in Calibration._fields))
+        weighting = Weighting(*(arrays.pop(name) for name in Weighting._fields))
         names = tuple(arrays.pop("names").tolist())
-        teaching = int(arrays.pop("teaching"))
-        return Dictionary(**arrays, names=names, calibration=calibration, teaching=teaching)
+        teaching = Teaching(int(arrays.pop("teaching")))
+        return Dictionary(**arrays, names=names, weighting=weighting, teaching=teaching)
 
     def save(self, file: str | os.PathLike[str] | IO[bytes]) -> None:
-        storage.write(file, vars(self) | self.calibration._asdict())
+        storage.write(file, vars(self) | self.weighting._asdict())
 
     @staticmethod
-    def empty(band_hz: Floats, calibration: Calibration) -> "Dictionary":
-        windows, outputs = (np.empty((0, rows, BANDS), np.float32) for rows in (SLOTS, OUTPUT_FRAMES))
+    def empty(band_hz: Floats, weighting: Weighting) -> "Dictionary":
+        windows = np.empty((0, SLOTS, BANDS), np.float32)
         prices, kinds, sources = np.empty(0, np.float32), np.empty(0, np.uint8), np.empty(0, np.int32)
-        return Dictionary(windows, outputs, prices, kinds, sources, (), band_hz, calibration)
+        return Dictionary(windows, prices, kinds, sources, (), band_hz, weighting)
 
     @staticmethod
     def build(speech: Iterable["Recording"], noise: Iterable["Recording"]) -> "Dictionary":
         """A dictionary of your own recordings alone, sampled evenly from all of them."""
-        from voxsieve.dsp import exemplars
+        from voxsieve.dsp.dictionary import exemplars
 
         stock = Dictionary.default()
-        built = Dictionary.empty(stock.band_hz, stock.calibration)
+        built = Dictionary.empty(stock.band_hz, stock.weighting)
         for kind, recordings in (Kind.MY_VOICE, speech), (Kind.MY_NOISE, noise):
             built = built.extended(exemplars.from_collection(recordings, kind, stock.band_hz), kind)
-        return replace(built, teaching=VOICE + NOISE)
+        return replace(built, teaching=Teaching.VOICE | Teaching.NOISE)
 
     def with_voice(self, audio: ArrayLike, samplerate: int, name: str = "my voice") -> "Dictionary":
-        """Add a voice to keep. About 30 s of it, alone, is best."""
-        return self._taught(audio, samplerate, name, Kind.MY_VOICE)
+        """Add a voice to keep. About 30 s of it is best. A sample with no voice in it adds nothing."""
+        from voxsieve.dsp.dictionary.samples import listen_to
+
+        return self.with_voice_in(listen_to(audio, samplerate, self.band_hz), name)
 
     def with_noise(self, audio: ArrayLike, samplerate: int, name: str = "my noise") -> "Dictionary":
         """Add a sound to remove, which may be another person talking. About 10 s of it, alone, is best."""
-        return self._taught(audio, samplerate, name, Kind.MY_NOISE)
+        from voxsieve.dsp.dictionary.samples import listen_to
 
-    def _taught(self, audio: ArrayLike, samplerate: int, name: str, kind: Kind) -> "Dictionary":
-        # These need numba, which a process that only displays can do without.
-        from voxsieve.dsp import exemplars, separator
+        return self.with_noise_in(listen_to(audio, samplerate, self.band_hz), name)
 
-        mels = exemplars.mel_frames(exemplars.Recording(audio, samplerate, name), self.band_hz)
-        taught = self.extended(exemplars.from_frames(mels, self.band_hz, kind, name), kind)
-        voice, noise = self.teaching & VOICE, self.teaching & ~VOICE
-        if kind == Kind.MY_VOICE:
-            voice = VOICE
-        else:
-            noise = max(noise, TALKER if separator.is_talking(mels) else NOISE)
-        return replace(taught, teaching=voice + noise)
+    def with_voice_in(self, sample: "Sample", name: str) -> "Dictionary":
+        if not sample.has_voice:
+            return self
+        taught = self.extended(sample.voice_cuttings(name), Kind.MY_VOICE)
+        return replace(taught, teaching=self.teaching | Teaching.VOICE)
+
+    def with_noise_in(self, sample: "Sample", name: str) -> "Dictionary":
+        taught = self.extended(sample.noise_cuttings(name), Kind.MY_NOISE)
+        return replace(
+            taught, teaching=self.teaching | (Teaching.TALKER if sample.is_talk else Teaching.NOISE)
+        )
 
     def extended(self, cuttings: "Cuttings", kind: Kind) -> "Dictionary":
         count = len(cuttings.windows)
         if len(self) + count > MAX_ATOMS:
             raise ValueError(f"a dictionary holds at most {MAX_ATOMS:,} atoms; use fewer samples")
-        levels = np.einsum("rsb,sb->r", cuttings.windows, self.calibration.window_weights)[:, None, None]
+        levels = np.einsum("rsb,sb->r", cuttings.windows, self.weighting.window_weights)[:, None, None]
         return replace(
             self,
             windows=np.concatenate([self.windows, cuttings.windows / levels]),
-            outputs=np.concatenate([self.outputs, cuttings.outputs / levels]),
             prices=np.concatenate([self.prices, np.ones(count, np.float32)]),
             kinds=np.concatenate([self.kinds, np.full(count, kind, np.uint8)]),
             sources=np.concatenate([self.sources, len(self.names) + cuttings.sources]),

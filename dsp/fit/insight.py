@@ -1,21 +1,10 @@
 """What a fit shows of itself. Light to import, for a process that only displays it."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 
-
-class Kind(IntEnum):
-    STOCK_SPEECH = 0
-    MY_VOICE = 1
-    STOCK_NOISE = 2
-    MY_NOISE = 3
-    ADAPTIVE_NOISE = 4
-
-    @property
-    def label(self) -> str:
-        return self.name.lower().replace("_", " ")
+from voxsieve.dsp.kinds import Kind
 
 
 @dataclass(frozen=True)

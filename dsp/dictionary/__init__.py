@@ -1,0 +1,1 @@
+"""Exemplars and their file. Data only: nothing here runs a fit."""

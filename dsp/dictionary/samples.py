@@ -1,0 +1,75 @@
+"""A sample to teach with, and what the gain model hears in it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from voxsieve.dsp.dictionary.exemplars import (
+    RANGE_DB,
+    Cuttings,
+    Recording,
+    from_frames,
+    mel_frames,
+    sounding_ends,
+)
+from voxsieve.dsp.gain.model import gain_model
+from voxsieve.dsp.kinds import Kind
+from voxsieve.dsp.limits import MIN_SAMPLE_SECONDS, Floats
+from voxsieve.dsp.spectrum.layout import FRAMES_PER_SECOND
+
+MOST_FRAMES, STRETCH_FRAMES = 6000, 500  # of a longer sample, evenly spread stretches are heard
+SPOKEN = 0.5  # a frame is speech if the model keeps this share of its power
+VOICE_SHARE, TALK_SHARE = 0.2, 0.7  # of the sample's power that is speech
+
+
+@dataclass(frozen=True)
+class Sample:
+    mels: Floats  # (frames, bands)
+    gains: Floats  # what the gain model keeps of them
+    band_hz: Floats
+
+    @cached_property
+    def speech_share(self) -> float:
+        powers, kept = (np.sum(np.square(part, dtype=float), axis=1) for part in (self.mels, self._speech))
+        return float(kept[kept > SPOKEN * powers].sum() / powers.sum())
+
+    @property
+    def has_voice(self) -> bool:
+        return self.speech_share > VOICE_SHARE
+
+    @property
+    def is_talk(self) -> bool:
+        return self.speech_share > TALK_SHARE
+
+    def voice_cuttings(self, name: str) -> Cuttings:
+        """From the speech alone, so that the room's noise is not taught as the voice."""
+        return from_frames(
+            self._speech, sounding_ends(self._speech, RANGE_DB[Kind.MY_VOICE]), self.band_hz, name
+        )
+
+    def noise_cuttings(self, name: str) -> Cuttings:
+        return from_frames(self.mels, sounding_ends(self.mels, RANGE_DB[Kind.MY_NOISE]), self.band_hz, name)
+
+    @cached_property
+    def _speech(self) -> Floats:
+        return self.mels * self.gains
+
+
+def listen_to(audio: ArrayLike, samplerate: int, band_hz: Floats) -> Sample:
+    """Raises ValueError for a sample that is silent or too short."""
+    mels = mel_frames(Recording(audio, samplerate, ""), band_hz)
+    seconds = len(mels) / FRAMES_PER_SECOND
+    if seconds < MIN_SAMPLE_SECONDS:
+        raise ValueError(
+            f"the sample is too short: {seconds:.2f} s, and at least {MIN_SAMPLE_SECONDS} s is needed"
+        )
+    ends = sounding_ends(mels, RANGE_DB[Kind.MY_NOISE])
+    if not len(ends):
+        raise ValueError("the sample is silent; check the microphone and its level")
+    if len(mels) > MOST_FRAMES:
+        places = np.linspace(0, len(ends) - 1, MOST_FRAMES // STRETCH_FRAMES).astype(int)
+        frames = ends[places, None] + np.arange(-STRETCH_FRAMES // 2, STRETCH_FRAMES // 2)
+        mels = mels[np.unique(frames.clip(0, len(mels) - 1))]
+    return Sample(mels, gain_model().gains_without_fit(mels), band_hz)

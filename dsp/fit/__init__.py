@@ -1,0 +1,1 @@
+"""Each frame's problem and its fit, the background, learning, and what the fit shows of itself."""

@@ -1,0 +1,58 @@
+"""The sparsity settings: a soft threshold on each side's activations, and what it does to the gain.
+
+The gain is made for the usual sparsity. At any other, the odds of speech in a band move by how much more, or
+less, of that side the threshold leaves standing there.
+"""
+
+import functools
+
+import numpy as np
+
+from voxsieve.dsp.fit.atoms import Atoms
+from voxsieve.dsp.kinds import NOISE, SIDES, SPEECH
+from voxsieve.dsp.limits import TINY, Floats, real
+from voxsieve.dsp.settings import Settings
+from voxsieve.dsp.spectrum.layout import BANDS
+from voxsieve.solver.jit import inner
+from voxsieve.solver.update import Fit
+
+# For speech and for noise:
+FULL_THRESHOLDS = np.array([0.03, 0.12])  # as shares of the window, at sparsity 1
+CURVES = np.array([1.5, 1.5])  # make the steps along each slider about even
+FULL_TRACES = np.array([0.05, 0.3])  # what still counts of a dropped atom, at sparsity 1
+LEVERAGE = real(1), real(1.5)  # the power to which the odds follow
+
+CHOSEN, USUAL = range(2)
+THINNING = np.dtype([("threshold", real), ("trace", real)])
+
+
+@functools.lru_cache(maxsize=16)
+def thinning_for(speech_sparsity: float, noise_sparsity: float) -> np.ndarray:
+    """A THINNING by CHOSEN or USUAL, and by side."""
+    sparsities = np.array(
+        [[speech_sparsity, noise_sparsity], [Settings.speech_sparsity, Settings.noise_sparsity]]
+    )
+    thinning = np.empty(sparsities.shape, THINNING)
+    thinning["threshold"], thinning["trace"] = FULL_THRESHOLDS * sparsities**CURVES, FULL_TRACES**sparsities
+    return thinning
+
+
+@inner
+def lean(atoms: Atoms, c: Floats, fit: Fit, thinning: np.ndarray, standing: Floats, odds: Floats) -> None:
+    """Multiply each band's odds by the chosen sparsities' effect. `standing` is scratch, (2, BANDS)."""
+    for side in SPEECH, NOISE:
+        if thinning[CHOSEN, side].threshold == thinning[USUAL, side].threshold:
+            continue
+        for setting in CHOSEN, USUAL:
+            own = thinning[setting, side]
+            for band in range(BANDS):
+                standing[setting, band] = TINY * own.trace
+            for k in range(fit.size[0]):
+                r, h = fit.atoms[k], fit.h[k]
+                if SIDES[atoms.kinds[r]] == side:
+                    left = max(h - own.threshold / c[r], own.trace * h)
+                    for band in range(BANDS):
+                        standing[setting, band] += left * atoms.W[r, band]
+        power = LEVERAGE[side] if side == SPEECH else -LEVERAGE[side]
+        for band in range(BANDS):
+            odds[band] *= (standing[CHOSEN, band] / standing[USUAL, band]) ** power

@@ -1,0 +1,1 @@
+"""Samples to Mel windows, and band gains back to samples."""
