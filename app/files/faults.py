@@ -6,7 +6,13 @@ from contextlib import contextmanager
 from voxsieve.app.errors import UserError
 
 # Libraries that run out of memory say so in exceptions of any type.
-MEMORY_SIGNS = ("can't start new thread", "failed to map segment", "bad_alloc", "allocate memory")
+MEMORY_SIGNS = (
+    "can't start new thread",
+    "failed to map segment",
+    "bad_alloc",
+    "allocate memory",
+    "without setting an exception",
+)
 
 
 @contextmanager

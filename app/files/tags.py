@@ -12,7 +12,7 @@ from voxsieve.app.files.spool import Place
 
 # These describe the old encoding or its level, and would be false of the new one.
 STALE_NAMES = (
-    *("encoder", "major_brand", "minor_version", "compatible_brands", "duration", "tlen", "itunsmpb"),
+    *("encoder", "major_brand", "minor_version", "compatible_brands", "duration", "tlen", "itunsmpb", "©too"),
     *(
         "itunnorm",
         "replaygain_",
@@ -85,7 +85,7 @@ def read_tags(source: Place) -> Tags:
             )
             for chapter in container.chapters()
         ]
-        native = _native(demuxer) if found else None
+        native = _native(demuxer) if text or covers or chapters or demuxer.format == "mp3" else None
         if demuxer.wav and native:  # FFmpeg passes over a WAV's ID3 if it has other tags
             text |= _id3_text(native)
         return Tags(text, covers, sorted(chapters), demuxer.wav.metadata() if demuxer.wav else b"", native)

@@ -114,7 +114,9 @@ def _timed(demuxer: Demuxer, source: Iterable[av.Packet], samplerate: int, origi
         now = end if pts is None else pts * scale
         if size and now < start - max_overlap:
             at_s = (end - origin) / samplerate
-            raise ValueError(f"its clock starts again at {at_s:.1f} s, as in several recordings joined")
+            raise ValueError(
+                f"it is several recordings joined, or damaged, near {at_s:.0f} s; clean each alone"
+            )
         start, end, size = now, now + (packet.duration or 0) * scale, size + packet.size
     sound, frames = demuxer.sound, end - origin
     if demuxer.format == "mov" and sound.duration:
