@@ -10,7 +10,15 @@ from voxsieve.dsp.dictionary.dictionary import Dictionary
 from voxsieve.dsp.fit.fitter import Fitter
 from voxsieve.dsp.fit.insight import Insight
 from voxsieve.dsp.kinds import SIDES, SPEECH, Kind
-from voxsieve.dsp.limits import Floats, checked_audio, checked_instance, checked_samplerate
+from voxsieve.dsp.limits import (
+    INT16_SCALE,
+    Floats,
+    as_int16,
+    checked_audio,
+    checked_instance,
+    checked_samplerate,
+    refuse_path,
+)
 from voxsieve.dsp.separator import Separator
 from voxsieve.dsp.settings import CONTROLS, Settings
 from voxsieve.dsp.spectrum.framing import Framer, Framing, Spectra
@@ -119,12 +127,13 @@ class Enhancer:
         fitter.reset()
         self._separator = Separator(fitter, self.settings)
         self._channels, self._flat = 0, True
+        self._type: type = np.float32
 
-    def process(self, block: ArrayLike) -> Floats:
-        """Float (frames,) or (frames, channels) in; the speech out, in the same shape."""
+    def process(self, block: ArrayLike) -> np.ndarray:
+        """(frames,) or (frames, channels) in; the speech out, in the same shape, as int16 or else float32."""
         return self.separate(block)[0]
 
-    def separate(self, block: ArrayLike) -> tuple[Floats, Floats]:
+    def separate(self, block: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """The speech and the removed noise. They add up to the input."""
         samples = self._accepted(block)
         count, step, pieces = len(samples), STEP_HOPS * self.hop_samples, [self._ready]
@@ -137,12 +146,14 @@ class Enhancer:
         else:
             ready = np.concatenate(pieces, axis=1)
             due, self._ready = ready[:, :count], ready[:, count:].copy()  # or all of it would stay in memory
+        if self._type is np.int16:
+            due = _split_int16(due)
         return (due[0, :, 0], due[1, :, 0]) if self._flat else (due[0], due[1])
 
-    def flush(self) -> Floats:
+    def flush(self) -> np.ndarray:
         """The last `latency` samples that `process` owes. The stream ends here, as after `reset`."""
         tail = self.process(
-            np.zeros(self.latency if self._flat else (self.latency, self._channels), np.float32)
+            np.zeros(self.latency if self._flat else (self.latency, self._channels), self._type)
         )
         self.reset()
         return tail
@@ -156,6 +167,7 @@ class Enhancer:
         return speech, noise
 
     def _accepted(self, block: ArrayLike) -> Floats:
+        refuse_path(block)
         block = np.asarray(block)
         samples = checked_audio(block)
         channels = samples.shape[1]
@@ -169,7 +181,7 @@ class Enhancer:
             raise ValueError(
                 f"the stream has {self._channels} channel(s) and this block {channels}; call reset() first"
             )
-        self._flat = block.ndim == 1
+        self._flat, self._type = block.ndim == 1, np.int16 if block.dtype.kind == "i" else np.float32
         return samples
 
     def _analyse(self, samples: Floats) -> Frames:
@@ -186,6 +198,13 @@ class Enhancer:
 
     def _lookahead_frames(self, lookahead_ms: float) -> int:
         return HINDSIGHT_FRAMES if self._hindsight else round(lookahead_ms * FRAMES_PER_SECOND / 1000)
+
+
+def _split_int16(both: Floats) -> np.ndarray:
+    """Speech and noise that still add up, with neither past full scale."""
+    whole = as_int16(both[0] + both[1]).astype(np.int32)
+    noise = (whole - as_int16(both[0])).clip(-INT16_SCALE, INT16_SCALE - 1)
+    return np.array([whole - noise, noise], np.int16)
 
 
 def warm_up(on_compile: Callable[[], None] | None = None) -> None:

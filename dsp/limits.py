@@ -1,5 +1,6 @@
 """What voxsieve accepts, and the one place that checks audio on its way in."""
 
+import os
 from numbers import Real
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 MIN_SAMPLERATE = 8_000
 MAX_SAMPLERATE = 192_000
 MAX_CHANNELS = 64
+INT16_SCALE = 2**15
 MAX_ATOMS = 50_000
 MIN_SAMPLE_SECONDS = 0.5
 # Above any recording, even floats on a 32-bit integer scale, and its square still fits a float32 spectrum.
@@ -34,12 +36,27 @@ def checked_samplerate(samplerate: float) -> int:
     return round(samplerate)
 
 
-def checked_audio(audio: ArrayLike) -> Floats:
-    """Return `audio` as float32 (frames, channels), with zeros for NaN and infinite samples."""
+def refuse_path(audio: object) -> None:
+    if isinstance(audio, str | os.PathLike):
+        raise ValueError("audio must be an array, not a path; to clean a file, call voxsieve.enhance_file")
+
+
+def is_int16(audio: ArrayLike) -> bool:
+    return np.asarray(audio).dtype.type is np.int16
+
+
+def as_int16(samples: Floats) -> NDArray[np.int16]:
+    """Rounded, and held at full scale."""
+    return np.rint(samples * INT16_SCALE).clip(-INT16_SCALE, INT16_SCALE - 1).astype(np.int16)
+
+
+def checked_shape(audio: ArrayLike) -> np.ndarray:
+    """Return `audio` as (frames, channels), in its own type."""
+    refuse_path(audio)
     samples = np.asarray(audio)
-    if samples.dtype.kind != "f":
+    if samples.dtype.kind != "f" and not is_int16(samples):
         raise ValueError(
-            f"audio must be floating point, not {samples.dtype}; divide 16-bit integers by 32768 first"
+            f"audio must be floating point or int16, not {samples.dtype}; divide it by its full scale first"
         )
     if samples.ndim == 1:
         samples = samples[:, None]
@@ -50,6 +67,14 @@ def checked_audio(audio: ArrayLike) -> Floats:
             f"audio has {samples.shape[1]} channels and the limit is {MAX_CHANNELS}; "
             "if its shape is (channels, frames), transpose it"
         )
+    return samples
+
+
+def checked_audio(audio: ArrayLike) -> Floats:
+    """Return `audio` as float32 (frames, channels), with zeros for NaN and infinite samples."""
+    samples = checked_shape(audio)
+    if samples.dtype.kind == "i":
+        return samples / real(INT16_SCALE)
     if samples.size and not float(np.maximum.reduce(np.abs(samples), None)) <= MAX_AMPLITUDE:
         samples = np.where(np.abs(samples) <= np.float32(MAX_AMPLITUDE), samples, 0)
     return samples.astype(np.float32, copy=False)

@@ -1,28 +1,39 @@
 """Whole recordings: full look-ahead, no delay, several cores, and memory that does not grow with length."""
 
 import itertools
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voxsieve.dsp.channels import Group, GroupScouts, channel_groups, checked_mode
+from voxsieve.dsp.cores import usable_cores
 from voxsieve.dsp.dictionary.dictionary import Dictionary
 from voxsieve.dsp.enhancer import Enhancer
-from voxsieve.dsp.limits import Floats, checked_audio, checked_instance, checked_samplerate
-from voxsieve.dsp.scout import Scout
-from voxsieve.dsp.settings import Settings
+from voxsieve.dsp.limits import (
+    Floats,
+    as_int16,
+    checked_audio,
+    checked_instance,
+    checked_samplerate,
+    checked_shape,
+    is_int16,
+    refuse_path,
+)
+from voxsieve.dsp.settings import ChannelMode, Settings
 
 PIECE_SECONDS = 30  # pieces are enhanced apart, so the result does not depend on the number of threads
 PIECE_SAMPLES = 12_000_000  # with many channels, pieces are shorter
 RUN_IN_SECONDS = 3  # heard first, so that each piece starts with the background known
 BLOCK_SAMPLES = 1_000_000
 JOIN_SECONDS = 0.02
-WORKING_BYTES = 150e6  # for the pieces in flight; more threads are not started than fit
+ENHANCER_BYTES = 12e6
+WORKING_BYTES = 190e6  # for the pieces in flight; more threads are not started than fit
 
 Observer = Callable[[Floats, np.ndarray], None]
 
@@ -31,23 +42,36 @@ class _Piece(NamedTuple):
     run_in: Floats
     audio: Floats
     keep: int  # frames of `audio` that are its own; the rest is heard ahead and belongs to the next piece
+    is_int16: bool
 
 
 class _Enhanced(NamedTuple):
     audio: Floats
     keep: int
-    activations: list[Floats]
+    activations: Floats
     kinds: np.ndarray
+    is_int16: bool
+
+
+class Needs(NamedTuple):
+    threads: int
+    memory_bytes: float
 
 
 def enhance(
-    audio: ArrayLike, samplerate: int, dictionary: Dictionary | None = None, settings: Settings | None = None
-) -> Floats:
-    """Denoise float (frames,) or (frames, channels) audio. The result has the same shape, and no delay."""
-    samples = checked_audio(audio)
-    enhanced, start = np.empty(samples.shape, np.float32), 0
+    audio: ArrayLike,
+    samplerate: int,
+    dictionary: Dictionary | None = None,
+    settings: Settings | None = None,
+    jobs: int | None = None,
+    *,
+    channels: ChannelMode = "auto",
+) -> np.ndarray:
+    """Denoise (frames,) or (frames, channels) audio, with no delay: int16 to int16, and floats to float32."""
+    samples = checked_shape(audio)
+    enhanced, start = np.empty(samples.shape, np.int16 if is_int16(samples) else np.float32), 0
     blocks = np.array_split(samples, samples.size // BLOCK_SAMPLES + 1)
-    for piece in enhance_blocks(blocks, samplerate, dictionary, settings):
+    for piece in enhance_blocks(blocks, samplerate, dictionary, settings, jobs, channels=channels):
         enhanced[start : start + len(piece)] = piece
         start += len(piece)
     return enhanced.reshape(np.shape(audio))
@@ -60,7 +84,9 @@ def enhance_blocks(
     settings: Settings | None = None,
     jobs: int | None = None,
     observer: Observer | None = None,
-) -> Generator[Floats, None, None]:
+    *,
+    channels: ChannelMode = "auto",
+) -> Generator[np.ndarray, None, None]:
     """`enhance` for a recording that comes, and goes, as (frames, channels) blocks.
 
     `jobs` is the most threads to use. `observer` is given the activations (K, R) every 100 ms of each
@@ -68,17 +94,20 @@ def enhance_blocks(
     """
     if isinstance(blocks, np.ndarray):
         raise ValueError("blocks must be an iterable of arrays; for one array, call enhance")
-    samplerate = checked_samplerate(samplerate)
+    refuse_path(blocks)
+    samplerate, mode = checked_samplerate(samplerate), checked_mode(channels)
     settings = checked_instance("settings", settings or Settings(), Settings)
-    jobs = jobs or os.cpu_count() or 1
-    cancelled = threading.Event()
+    if jobs is not None and not (isinstance(jobs, Integral) and jobs >= 0):
+        raise ValueError(f"jobs must be a whole number from 1 up, not {jobs!r}")
+    jobs = jobs or usable_cores()
+    cancelled, scouts = threading.Event(), GroupScouts(samplerate, dictionary, settings)
 
     def in_order(pool: ThreadPoolExecutor) -> Iterator[_Enhanced]:
-        running, scout = deque[Future[_Enhanced]](), Scout(samplerate, dictionary, settings)
+        running = deque[Future[_Enhanced]]()
         for piece in _pieces(blocks, samplerate):
-            enhancer = scout.enhancer_for(piece.audio)
-            running.append(pool.submit(_enhance_piece, enhancer, piece, observer is not None, cancelled))
-            if len(running) > min(jobs, WORKING_BYTES // (3 * piece.audio.nbytes)):
+            enhancers = scouts.enhancers_for(piece.audio, channel_groups(piece.audio, samplerate, mode))
+            running.append(pool.submit(_enhance_groups, enhancers, piece, observer is not None, cancelled))
+            if len(running) > min(jobs, WORKING_BYTES // _piece_bytes(piece.audio.size) - 1):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
@@ -86,20 +115,37 @@ def enhance_blocks(
     with ThreadPoolExecutor(jobs) as pool:
         try:
             overlap = None
-            for audio, keep, activations, kinds in in_order(pool):
+            for audio, keep, activations, kinds, wants_int16 in in_order(pool):
                 if overlap is not None:
                     fade = np.linspace(1, 0, len(overlap), dtype=np.float32)[:, None]
                     audio[: len(overlap)] += fade * (overlap - audio[: len(overlap)])
                 overlap = audio[keep : keep + round(JOIN_SECONDS * samplerate)].copy()
                 if observer:
-                    observer(np.array(activations), kinds)
-                yield audio[:keep]
+                    observer(activations, kinds)
+                yield as_int16(audio[:keep]) if wants_int16 else audio[:keep]
         finally:
             cancelled.set()
 
 
+def needs(frames: int, samplerate: int, channels: int, jobs: int) -> Needs:
+    """What `enhance_blocks` can use for such a recording, so that several may share WORKING_BYTES."""
+    piece_frames = _piece_frames(samplerate, channels)
+    each = _piece_bytes(min(frames, piece_frames) * channels)
+    threads = max(1, min(jobs, frames // piece_frames, int(WORKING_BYTES // each) - 1))
+    return Needs(threads, each * (threads + (frames > piece_frames)))
+
+
+def _piece_frames(samplerate: int, channels: int) -> int:
+    return min(PIECE_SECONDS * samplerate, max(RUN_IN_SECONDS * samplerate, PIECE_SAMPLES // channels))
+
+
+def _piece_bytes(samples: int) -> float:
+    """While it is enhanced: its input, its output, a copy as it is cut, and an Enhancer."""
+    return 3 * 4 * samples + ENHANCER_BYTES
+
+
 def _pieces(blocks: Iterable[ArrayLike], samplerate: int) -> Iterator[_Piece]:
-    run_in, ahead, keep = RUN_IN_SECONDS * samplerate, samplerate // 2, PIECE_SECONDS * samplerate
+    run_in, ahead, keep, were_int16 = RUN_IN_SECONDS * samplerate, samplerate // 2, 0, True
     held, count, before = list[Floats](), 0, None
     for block in itertools.chain(blocks, [None]):
         if block is not None:
@@ -107,30 +153,39 @@ def _pieces(blocks: Iterable[ArrayLike], samplerate: int) -> Iterator[_Piece]:
             if held[-1].shape[1] != held[0].shape[1]:
                 raise ValueError("all blocks must have the same number of channels")
             count += len(held[-1])
-            keep = min(keep, max(run_in, PIECE_SAMPLES // held[-1].shape[1]))
+            keep, were_int16 = _piece_frames(samplerate, held[-1].shape[1]), were_int16 and is_int16(block)
         while count >= (1 if block is None else keep + ahead):
             audio = held[0] if len(held) == 1 else np.concatenate(held)
             own = keep if count >= keep + ahead else count
             # The first piece has nothing before it, so it hears its own start, and then a short silence.
             first_pass = np.pad(audio[:run_in], ((0, ahead), (0, 0))) if before is None else before
-            yield _Piece(first_pass, audio[: own + ahead], own)
+            yield _Piece(first_pass, audio[: own + ahead], own, were_int16)
             held, count, before = [audio[own:]], count - own, audio[own - run_in : own].copy()
 
 
-def _enhance_piece(
-    enhancer: Enhancer, piece: _Piece, observed: bool, cancelled: threading.Event
+def _enhance_groups(
+    enhancers: Iterable[tuple[Group, Enhancer]], piece: _Piece, observed: bool, cancelled: threading.Event
 ) -> _Enhanced:
-    step, latency = enhancer.samplerate // 10 if observed else enhancer.samplerate, enhancer.latency
-    hop = enhancer.hop_samples
-    enhancer.process(np.pad(piece.run_in, ((-len(piece.run_in) % hop, 0), (0, 0))))
-    enhanced = np.empty((len(piece.audio) + latency, piece.audio.shape[1]), np.float32)
-    activations = []
-    for start in range(0, len(piece.audio), step):
-        if cancelled.is_set():
-            break
-        block = piece.audio[start : start + step]
-        enhanced[start : start + len(block)] = enhancer.process(block)
-        if observed and start < piece.keep:
-            activations.append(enhancer.activations)
-    enhanced[-latency:] = enhancer.flush()
-    return _Enhanced(enhanced[latency:], piece.keep, activations, enhancer.kinds)
+    """The activations are those of all the groups of channels, added up."""
+    enhanced, total = np.empty(piece.audio.shape, np.float32), np.zeros((), np.float32)
+    for group, enhancer in enhancers:
+        columns = slice(None) if len(group) == piece.audio.shape[1] else list(group)
+        hop, latency = enhancer.hop_samples, enhancer.latency
+        step = enhancer.samplerate // 10 if observed else enhancer.samplerate
+        enhancer.process(np.pad(piece.run_in[:, columns], ((-len(piece.run_in) % hop, 0), (0, 0))))
+        activations = []
+        for start in range(0, len(enhanced), step):
+            if cancelled.is_set():
+                raise CancelledError
+            speech = enhancer.process(piece.audio[start : start + step, columns])
+            _place(speech, enhanced, start - latency, columns)
+            if observed and start < piece.keep:
+                activations.append(enhancer.activations)
+        _place(enhancer.flush(), enhanced, len(enhanced) - latency, columns)
+        total = total + np.array(activations)
+    return _Enhanced(enhanced, piece.keep, total, enhancer.kinds, piece.is_int16)
+
+
+def _place(block: Floats, audio: Floats, start: int, columns: slice | list[int]) -> None:
+    """Less what falls before the start of `audio`."""
+    audio[max(start, 0) : max(start + len(block), 0), columns] = block[max(-start, 0) :]

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Control(NamedTuple):
@@ -42,6 +42,8 @@ SWITCHES = {
     "learn": "learn the voice and the noise as it listens",
     "only_my_voice": "keep the taught voices, and remove all other talkers",
 }
+# Which channels share a gain. It belongs to a recording, not to a listener, so no preset holds it.
+ChannelMode = Literal["auto", "linked", "apart"]
 
 
 @dataclass(frozen=True)

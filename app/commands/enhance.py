@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 from voxsieve.app.errors import UserError, report
 from voxsieve.app.files import pipes
@@ -14,6 +14,7 @@ from voxsieve.app.files.values import parse_bitrate, parse_jobs, parse_loudness,
 from voxsieve.app.options import add_sound_options, dictionary_for, preset_from
 from voxsieve.app.presets import Preset
 from voxsieve.app.startup import load_kernels
+from voxsieve.dsp.settings import ChannelMode
 
 # Each needs a header, or the whole recording, which a raw stream lacks.
 NOT_FOR_RAW = ("residual", "plot", "format", "bitrate", "keep", "loudness", "noise_from", "voice_from")
@@ -44,6 +45,12 @@ def configure(parser: ArgumentParser) -> None:
         type=_typed(parse_raw),
         metavar="TYPE:RATE:CHANNELS",
         help="stream headerless PCM as it arrives, such as s16le:16000:1 or f32le:48000:2",
+    )
+    add(
+        "--channels",
+        choices=get_args(ChannelMode),
+        default="auto",
+        help="linked shares one gain, and apart cleans each alone (default: link those that sound the same)",
     )
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument("--force", action="store_true", help="replace outputs that exist")
@@ -128,6 +135,7 @@ def _enhance(tasks: list[FileTask], preset: Preset, args: Namespace) -> int:
             noise_from=args.noise_from or (),
             voice_from=args.voice_from or (),
             keep=args.keep or (),
+            channels=args.channels,
             loudness_lufs=args.loudness,
             bitrate_kbps=args.bitrate,
             overwrite=args.force,
@@ -144,6 +152,6 @@ def _stream(preset: Preset, args: Namespace) -> int:
         load_kernels()
         from voxsieve.app.files.raw import RawStream, pump
 
-        stream = RawStream(args.raw, dictionary_for(preset), preset.settings)
+        stream = RawStream(args.raw, dictionary_for(preset), preset.settings, args.channels)
         pump(stream, args.inputs[0], args.output, overwrite=args.force)
     return 0

@@ -11,6 +11,7 @@ from typing import Any
 
 from voxsieve.app.errors import UserError, blaming, report
 from voxsieve.app.files import pipes
+from voxsieve.app.files.budget import Budget
 from voxsieve.app.files.enhance import enhance_file
 from voxsieve.app.files.faults import explaining
 from voxsieve.app.files.plan import FileTask
@@ -27,7 +28,8 @@ def enhance_all(tasks: Sequence[FileTask], cores: int, pipe_extension: str, **op
     """
     with ExitStack() as stack:
         places = [_spooled(task, pipe_extension, stack) for task in tasks]
-        jobs = [partial(_enhance, **place, **options) for place in places]
+        budget = Budget(cores)
+        jobs = [partial(_enhance, budget, **place, **options) for place in places]
         failures = _run(jobs, [1 + task.size for task in tasks], cores)
         for kind, place in places[0].items():  # a task with a pipe is always alone
             if isinstance(place, Spool) and kind != "source" and not failures:
@@ -44,13 +46,13 @@ def _spooled(task: FileTask, extension: str, stack: ExitStack) -> dict[str, Plac
     }
 
 
-def _enhance(source: Place, **options: Any) -> list[str]:
+def _enhance(budget: Budget, source: Place, **options: Any) -> list[str]:
     for path in map(options.get, ("target", "residual", "plot")):
         if path and not isinstance(path, Spool):
             with blaming(path):
                 Path(path).parent.mkdir(parents=True, exist_ok=True)
-    with explaining(source):
-        return enhance_file(source, **options)
+    with explaining(source), budget.share_for(source) as threads:
+        return enhance_file(source, jobs=threads, **options)
 
 
 def _run(jobs: Sequence[Callable[..., list[str]]], sizes: list[int], cores: int) -> int:
@@ -61,8 +63,7 @@ def _run(jobs: Sequence[Callable[..., list[str]]], sizes: list[int], cores: int)
             done[index] = share * sizes[index]
 
         try:
-            threads = max(1, round(cores * sizes[index] / total))  # most of the work gets most of the cores
-            return jobs[index](jobs=threads, progress=progress, cancel=cancel)
+            return jobs[index](progress=progress, cancel=cancel)
         finally:
             progress(1)
 

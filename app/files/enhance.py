@@ -16,7 +16,9 @@ from voxsieve.app.files.outputs import Outputs
 from voxsieve.app.files.reader import AudioReader
 from voxsieve.app.files.spool import Place
 from voxsieve.app.files.values import Stretch, check_values, clock
+from voxsieve.app.teaching import Lessons
 from voxsieve.dsp import Dictionary, Settings, enhance_blocks
+from voxsieve.dsp.settings import ChannelMode
 
 MAX_LIMITED_PEAK = 2.0  # to squeeze more than 6 dB into full scale would flatten the speech
 MAX_GAPS_NAMED = 5
@@ -37,6 +39,7 @@ def enhance_file(
     noise_from: Sequence[Stretch] = (),
     voice_from: Sequence[Stretch] = (),
     keep: Sequence[Stretch] = (),
+    channels: ChannelMode = "auto",
     loudness_lufs: float | None = None,
     bitrate_kbps: float | None = None,
     overwrite: bool = False,
@@ -60,7 +63,7 @@ def enhance_file(
         for start_s, _ in keep:
             reader.check_time(start_s)
         outputs = Outputs(stack, reader, target, residual, plot, bitrate_kbps, overwrite=overwrite)
-        dictionary = _taught(dictionary, source, voice_from, noise_from)
+        dictionary, heard = _taught(dictionary or Dictionary.default(), source, voice_from, noise_from)
         # The enhancer reads far ahead, so reading the input twice takes less memory than holding on to it.
         lagging = stack.enter_context(AudioReader(source)) if residual or plot or keep else None
         normaliser = None
@@ -72,7 +75,9 @@ def enhance_file(
             for path in outputs.with_full_scale(skip_target=normaliser is not None):
                 blocks = _fitting(blocks, path)
         observer = outputs.picture.add_activations if outputs.picture else None
-        pieces = enhance_blocks(blocks, reader.samplerate, dictionary, settings, jobs, observer)
+        pieces = enhance_blocks(
+            blocks, reader.samplerate, dictionary, settings, jobs, observer, channels=channels
+        )
         blocks = _cut(stack.enter_context(closing(pieces)), BLOCK_SAMPLES // reader.channels)
         if outputs.encoding.subtype not in FLOAT_BITS and not normaliser:
             blocks = limited(blocks, reader.samplerate, reader.channels)
@@ -94,19 +99,21 @@ def enhance_file(
         if normaliser and loudness_lufs is not None:
             notes += normaliser.write(outputs.write, loudness_lufs)
         outputs.save_plot()
-    return [f"{source}: {note}" for note in notes]
+    return heard + [f"{source}: {note}" for note in notes]
 
 
 def _taught(
-    dictionary: Dictionary | None, source: Place, voice_from: Sequence[Stretch], noise_from: Sequence[Stretch]
-) -> Dictionary | None:
-    for teach, stretches in [(Dictionary.with_voice, voice_from), (Dictionary.with_noise, noise_from)]:
+    dictionary: Dictionary, source: Place, voice_from: Sequence[Stretch], noise_from: Sequence[Stretch]
+) -> tuple[Dictionary, list[str]]:
+    """Also what was heard in any stretch that is not what it should be."""
+    heard: list[str] = []
+    lessons = Lessons(dictionary, heard.append)
+    for teach, stretches in [(lessons.voice, voice_from), (lessons.noise, noise_from)]:
         for start_s, end_s in stretches:
             name = f"{source} from {start_s:g} s"
             with AudioReader(source) as reader, blaming(name):
-                sample = reader.excerpt(start_s, end_s)
-                dictionary = teach(dictionary or Dictionary.default(), sample, reader.samplerate, name=name)
-    return dictionary
+                teach(reader.excerpt(start_s, end_s), reader.samplerate, name=name)
+    return lessons.dictionary, heard
 
 
 def _checked(check: Callable[[], None], blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

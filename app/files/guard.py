@@ -15,7 +15,7 @@ STANDARD_INPUT, STANDARD_OUTPUT = 0, 1
 
 
 class Guard:
-    """Knows `inputs`, the samples and dictionary that `preset` names, and the files that ship with voxsieve.
+    """Knows `inputs`, the samples, dictionary and model that `preset` names, and voxsieve's own files.
 
     It goes by identity, so no link or spelling gets past. `-` is the file that a stream is redirected to.
     """
@@ -26,7 +26,7 @@ class Guard:
             *Path(assets.__file__).parent.iterdir(),
             *(locate_sample("voice", name) for name in preset.voice),
             *(locate_sample("noise", name) for name in preset.noise),
-            *filter(None, [preset.dictionary]),
+            *filter(None, [preset.dictionary, preset.settings.model]),
             *inputs,
         ]
         self._read = {identity: name for name in read if (identity := _identity(name, STANDARD_INPUT))}

@@ -10,44 +10,46 @@ from voxsieve.app.errors import UserError, blaming
 from voxsieve.app.files import FileName, pipes
 from voxsieve.app.files.atomic import whole_or_nothing
 from voxsieve.app.files.formats import Encoding
-from voxsieve.app.files.writer import as_samples
 from voxsieve.dsp import Dictionary, Enhancer, Settings
 from voxsieve.dsp.limits import MAX_CHANNELS, checked_samplerate
+from voxsieve.dsp.settings import ChannelMode
 
 READ_BYTES = 1 << 16
 
 
 class RawStream:
-    """Gives as many samples as it gets, aligned with them, and each as soon as it is known."""
+    """Gives as many samples as it gets, aligned with them, and each as soon as it is known.
 
-    def __init__(self, encoding: Encoding, dictionary: Dictionary, settings: Settings) -> None:
-        self._encoding = encoding
-        self._type = np.dtype("<i2" if encoding.subtype == "PCM_16" else "<f4")
+    It cannot look ahead to compare its channels, so they are cleaned apart unless `channels` links them.
+    """
+
+    def __init__(
+        self, encoding: Encoding, dictionary: Dictionary, settings: Settings, channels: ChannelMode
+    ) -> None:
         with blaming("--raw"):
             checked_samplerate(encoding.samplerate)
             if encoding.channels > MAX_CHANNELS:
                 raise ValueError(f"the limit is {MAX_CHANNELS} channels, not {encoding.channels}")
-        self._enhancer = Enhancer(encoding.samplerate, dictionary, settings)
-        self._early = self._enhancer.latency  # frames still to come from before the stream began
+        self._channels = encoding.channels
+        self._type = np.dtype("<i2" if encoding.subtype == "PCM_16" else "<f4")
+        count = 1 if channels == "linked" else encoding.channels
+        self._enhancers = [Enhancer(encoding.samplerate, dictionary, settings) for _ in range(count)]
+        self._early = self._enhancers[0].latency  # frames still to come from before the stream began
         self.left_over = b""  # less than a frame
 
     def cleaned(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        channels, has_begun = self._encoding.channels, False
         for chunk in chunks:
             data = self.left_over + chunk
-            count = len(data) // (channels * self._type.itemsize) * channels
+            count = len(data) // (self._channels * self._type.itemsize) * self._channels
             self.left_over = data[count * self._type.itemsize :]
-            block = np.frombuffer(data, self._type, count).reshape(-1, channels)
-            has_begun = True
-            yield self._due(
-                self._enhancer.process(block / np.float32(2**15 if block.dtype.kind == "i" else 1))
-            )
-        if has_begun:
-            yield self._due(self._enhancer.flush())
+            yield self._due(np.frombuffer(data, self._type, count).reshape(-1, self._channels))
+        yield self._due(np.zeros((self._enhancers[0].latency, self._channels), self._type))
 
-    def _due(self, speech: np.ndarray) -> bytes:
+    def _due(self, block: np.ndarray) -> bytes:
+        parts = np.hsplit(block, len(self._enhancers))
+        speech = np.hstack([one.process(part) for one, part in zip(self._enhancers, parts, strict=True)])
         due, self._early = speech[self._early :], max(0, self._early - len(speech))
-        return as_samples(due, self._encoding.subtype).astype(self._type, copy=False).tobytes()
+        return due.astype(self._type, copy=False).tobytes()
 
 
 def pump(stream: RawStream, source: FileName, target: FileName, *, overwrite: bool) -> None:

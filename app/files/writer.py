@@ -24,7 +24,7 @@ def as_stored(block: np.ndarray, subtype: str) -> np.ndarray:
     """Float audio rounded to the values that a file of this subtype holds."""
     if subtype in COMPANDED:
         codes = io.BytesIO()
-        soundfile.write(codes, as_samples(block, "PCM_16").ravel(), 8000, subtype, format="RAW")
+        soundfile.write(codes, _samples(block, "PCM_16").ravel(), 8000, subtype, format="RAW")
         codes.seek(0)
         values, _ = soundfile.read(codes, samplerate=8000, channels=1, subtype=subtype, format="RAW")
         return values.reshape(block.shape)
@@ -39,7 +39,7 @@ def _steps(block: np.ndarray, bits: int) -> np.ndarray:
     return np.rint(steps, out=steps).clip(-full, full - 1, out=steps)
 
 
-def as_samples(block: np.ndarray, subtype: str) -> np.ndarray:
+def _samples(block: np.ndarray, subtype: str) -> np.ndarray:
     """Integers go to an encoder as integers, since each library scales floats in a way of its own."""
     if subtype in COMPANDED:
         block, subtype = as_stored(block, subtype), "PCM_16"
@@ -109,7 +109,7 @@ def audio_writer(
         nonlocal is_empty
         if len(block):
             is_empty = False
-            samples = as_samples(block, encoding.subtype)
+            samples = _samples(block, encoding.subtype)
             with sink.checked():
                 encode(samples)
 

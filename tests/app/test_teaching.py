@@ -57,6 +57,14 @@ def test_voice_from_teaches_those_times_of_the_input(cli, alarmed):
     np.testing.assert_array_equal(heard("out.wav"), enhance(noisy, 16000, taught))
 
 
+def test_a_stretch_that_is_not_what_it_should_be_gets_a_line(cli, take):
+    assert (
+        "in.wav from 0 s: someone is talking" in cli.succeeds("enhance in.wav -o a.wav --noise-from 0-3").err
+    )
+    soundfile.write("in.wav", 0.05 * sounds.noise(48000), 16000)
+    assert "in.wav from 1 s: no voice" in cli.succeeds("enhance in.wav -o b.wav --voice-from 1-3").err
+
+
 def test_the_command_teaches_as_the_library_does(cli, alarmed):
     voice, noise = sounds.speech(16000)[64000:], beeps(2, 16000)
     soundfile.write("voice.wav", voice, 16000, "FLOAT")

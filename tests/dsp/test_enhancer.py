@@ -188,7 +188,7 @@ def test_insight_shows_a_fit_that_explains_the_window():
     ("block", "cause"),
     [
         (np.zeros((2, 16_000), np.float32), "transpose"),
-        (np.zeros(100, np.int16), "int16"),
+        (np.zeros(100, np.int32), "int32"),
         (np.zeros((4, 4, 4), np.float32), "shape"),
         (np.zeros((100, 2), np.float32), "channel"),
     ],

@@ -1,4 +1,6 @@
 import itertools
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ import sounds
 from sounds import si_sdr
 
 from voxsieve.dsp import Enhancer, Settings, enhance, enhance_blocks
+from voxsieve.dsp.cores import usable_cores
 
 RATE = 16_000
 SPEECH = np.tile(sounds.speech(), 7)
@@ -57,6 +60,37 @@ def test_float_audio_over_full_scale_is_not_clipped():
     assert np.abs(enhance(20 * SPEECH[: 5 * RATE], RATE)).max() > 5
 
 
+def overdriven():
+    return (NOISY[: 3 * RATE] * 8 / np.abs(NOISY).max() * 32768).clip(-32768, 32767).astype(np.int16)
+
+
+def test_int16_gives_int16_rounded_and_never_wrapped():
+    exact = enhance(overdriven() / 32768, RATE) * 32768
+    assert np.abs(exact).max() > 32768
+    expected = np.rint(exact).clip(-32768, 32767).astype(np.int16)
+    np.testing.assert_array_equal(enhance(overdriven(), RATE, jobs=1), expected, strict=True)
+
+
+def test_a_stream_of_int16_splits_into_int16_that_adds_up():
+    enhancer = Enhancer(RATE)
+    speech, noise = enhancer.separate(overdriven())
+    assert speech.dtype == noise.dtype == enhancer.flush().dtype == np.int16
+    np.testing.assert_array_equal(
+        (speech + noise.astype(int))[enhancer.latency :], overdriven()[: -enhancer.latency]
+    )
+    assert si_sdr(Enhancer(RATE).process(overdriven() / 32768).clip(-1, 1), speech) > 40
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="the system has no CPU affinity")
+def test_the_cores_counted_are_those_that_the_process_may_use():
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(before)})
+    try:
+        assert usable_cores() == 1
+    finally:
+        os.sched_setaffinity(0, before)
+
+
 def test_the_input_is_not_changed():
     audio = NOISY[:RATE].copy()
     audio[5] = np.nan
@@ -78,6 +112,11 @@ def test_a_reader_may_reuse_its_buffer():
         (lambda: enhance(NOISY[:99], RATE, settings={"strength_db": 3}), "settings must be"),
         (lambda: list(enhance_blocks(np.zeros((99, 2)), RATE)), "call enhance"),
         (lambda: list(enhance_blocks([np.zeros((9, 2)), np.zeros(9)], RATE)), "channels"),
+        (lambda: enhance(NOISY[:99], RATE, channels=2), "channels must be 'auto' or"),
+        (lambda: enhance(NOISY[:99], RATE, jobs=-1), "jobs must be"),
+        (lambda: enhance("talk.wav", RATE), "enhance_file"),
+        (lambda: Enhancer(RATE).process(Path("talk.wav")), "enhance_file"),
+        (lambda: list(enhance_blocks("talk.wav", RATE)), "enhance_file"),
     ],
 )
 def test_a_mistaken_call_is_named(call, cause):

@@ -6,7 +6,7 @@ import shlex
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from unittest.mock import Mock
 
 import numpy as np
@@ -15,6 +15,7 @@ import pytest
 import soundfile
 
 from voxsieve.app.errors import UserError
+from voxsieve.app.files.budget import Budget
 from voxsieve.app.files.enhance import Cancelled, enhance_file
 from voxsieve.app.files.guard import Guard
 from voxsieve.app.samples import save_sample
@@ -139,6 +140,8 @@ def test_an_input_is_never_overwritten(cli, take, words):
 def test_a_stored_sample_and_the_files_that_ship_with_voxsieve_are_never_overwritten(cli, take):
     Path("stored.flac").symlink_to(save_sample("voice", "me", take, 16000))
     assert "never overwritten" in cli.refuses("enhance in.wav -o stored.flac --voice me --force")
+    Path("model.wav").touch()
+    assert "never overwritten" in cli.refuses("enhance in.wav -o model.wav --model model.wav --force")
     with pytest.raises(UserError, match="never overwritten"):
         Guard().check(DEFAULT_DICTIONARY)
 
@@ -241,3 +244,21 @@ def test_too_little_memory_or_an_internal_error_gets_one_line_that_blames_no_fil
     monkeypatch.setattr("voxsieve.app.files.enhance.enhance_blocks", Mock(side_effect=fault))
     assert cli.refuses("enhance in.wav -o out.wav").startswith(f"voxsieve: {message}")
     assert files() == ["in.wav"]
+
+
+def test_a_batch_runs_short_files_side_by_side_and_wide_ones_in_turn(workdir):
+    record("short.wav")
+    soundfile.write("wide.wav", np.zeros((4 * 48000, 64), np.int16), 48000, "PCM_U8")
+    budget, started = Budget(cores=8), Event()
+
+    def start_wide():
+        with budget.share_for("wide.wav"):
+            started.set()
+
+    with budget.share_for("short.wav") as one, budget.share_for("short.wav") as other:
+        assert one == other == 1
+    with budget.share_for("wide.wav"):
+        (thread := Thread(target=start_wide)).start()
+        assert not started.wait(0.3)
+    thread.join()
+    assert started.is_set()

@@ -134,3 +134,18 @@ def test_raw_audio_gives_the_live_result_aligned_and_as_long(cli, take, form, dt
 def test_a_mistake_with_raw_gets_one_line(cli, take, words, cause):
     Path("in.raw").write_bytes(bytes(1002))
     assert cause in cli.refuses(f"enhance {words} -o out.raw")
+
+
+@pytest.mark.parametrize("words", ["in.wav -o out.wav", "in.raw -o out.raw --raw s16le:16000:2"])
+def test_a_channel_does_not_hear_its_unrelated_neighbour_unless_linked(cli, take, words):
+    noisy = soundfile.read("in.wav", dtype="int16")[0]
+
+    def left(neighbour, option=""):
+        audio = np.column_stack([noisy, (3000 * sounds.noise(len(noisy), neighbour)).astype(np.int16)])
+        soundfile.write("in.wav", audio, 16000)
+        audio.tofile("in.raw")
+        cli.succeeds(f"enhance {words} --force {option}")
+        return np.fromfile(words.split()[2], np.int16)[-2 * len(noisy) :: 2]
+
+    np.testing.assert_array_equal(left(1), left(2))
+    assert not np.array_equal(left(1), left(1, "--channels linked"))
