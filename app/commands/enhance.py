@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from voxsieve.app.errors import UserError, report
 from voxsieve.app.files import pipes
@@ -15,6 +15,9 @@ from voxsieve.app.options import add_sound_options, dictionary_for, preset_from
 from voxsieve.app.presets import Preset
 from voxsieve.app.startup import load_kernels
 from voxsieve.dsp.settings import ChannelMode
+
+if TYPE_CHECKING:
+    from voxsieve.dsp import Dictionary
 
 # Each needs a header, or the whole recording, which a raw stream lacks.
 NOT_FOR_RAW = ("residual", "plot", "format", "bitrate", "keep", "loudness", "noise_from", "voice_from")
@@ -130,7 +133,7 @@ def _enhance(tasks: list[FileTask], preset: Preset, args: Namespace) -> int:
             tasks,
             args.jobs or usable_cores(),
             args.format or "wav",
-            dictionary=dictionary_for(preset),
+            dictionary=_dictionary(preset, args),
             settings=preset.settings,
             noise_from=args.noise_from or (),
             voice_from=args.voice_from or (),
@@ -152,6 +155,15 @@ def _stream(preset: Preset, args: Namespace) -> int:
         load_kernels()
         from voxsieve.app.files.raw import RawStream, pump
 
-        stream = RawStream(args.raw, dictionary_for(preset), preset.settings, args.channels)
+        stream = RawStream(args.raw, _dictionary(preset, args), preset.settings, args.channels)
         pump(stream, args.inputs[0], args.output, overwrite=args.force)
     return 0
+
+
+def _dictionary(preset: Preset, args: Namespace) -> "Dictionary":
+    from voxsieve.app.files.enhance import check_voice_is_taught
+
+    dictionary = dictionary_for(preset)
+    if not args.voice_from:  # once, not for each file
+        check_voice_is_taught(dictionary, preset.settings)
+    return dictionary

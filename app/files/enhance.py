@@ -18,6 +18,8 @@ from voxsieve.app.files.spool import Place
 from voxsieve.app.files.values import Stretch, check_values, clock
 from voxsieve.app.teaching import Lessons
 from voxsieve.dsp import Dictionary, Settings, enhance_blocks
+from voxsieve.dsp.dictionary.dictionary import Teaching
+from voxsieve.dsp.limits import checked_instance
 from voxsieve.dsp.settings import ChannelMode
 
 MAX_LIMITED_PEAK = 2.0  # to squeeze more than 6 dB into full scale would flatten the speech
@@ -53,6 +55,8 @@ def enhance_file(
     ValueError for one in the arguments, or Cancelled. `progress` hears the share done in the calling thread.
     """
     check_values([*noise_from, *voice_from, *keep], loudness_lufs, bitrate_kbps)
+    dictionary = checked_instance("dictionary", dictionary or Dictionary.default(), Dictionary)
+    settings = checked_instance("settings", settings or Settings(), Settings)
 
     def check() -> None:
         if cancel and cancel.is_set():
@@ -63,7 +67,8 @@ def enhance_file(
         for start_s, _ in keep:
             reader.check_time(start_s)
         outputs = Outputs(stack, reader, target, residual, plot, bitrate_kbps, overwrite=overwrite)
-        dictionary, heard = _taught(dictionary or Dictionary.default(), source, voice_from, noise_from)
+        dictionary, heard = _taught(dictionary, source, voice_from, noise_from)
+        check_voice_is_taught(dictionary, settings)
         # The enhancer reads far ahead, so reading the input twice takes less memory than holding on to it.
         lagging = stack.enter_context(AudioReader(source)) if residual or plot or keep else None
         normaliser = None
@@ -100,6 +105,11 @@ def enhance_file(
             notes += normaliser.write(outputs.write, loudness_lufs)
         outputs.save_plot()
     return heard + [f"{source}: {note}" for note in notes]
+
+
+def check_voice_is_taught(dictionary: Dictionary, settings: Settings) -> None:
+    if settings.only_my_voice and Teaching.VOICE not in dictionary.teaching:
+        raise UserError("--only-my-voice needs a voice to keep; teach one with --voice or --voice-from")
 
 
 def _taught(

@@ -38,8 +38,9 @@ def test_a_noise_sample_at_another_rate_helps_as_a_file_or_by_name(cli, sample):
     soundfile.write("in.wav", sounds.mix(clean, sounds.other_speech(16000)[:64000], 0), 16000, "FLOAT")
     soundfile.write("talker.flac", np.outer(sounds.other_speech(44100), [0.2, 0.1]), 44100)
     save_sample("noise", "stored", sounds.other_speech(48000), 48000)
+    soundfile.write("me.wav", sounds.more_speech(16000), 16000)
     cli.succeeds("enhance in.wav -o untaught.wav")
-    cli.succeeds(f"enhance in.wav -o taught.wav --noise {sample}")
+    cli.succeeds(f"enhance in.wav -o taught.wav --voice me.wav --noise {sample}")
     assert sounds.si_sdr(clean, heard("taught.wav")) > sounds.si_sdr(clean, heard("untaught.wav")) + 2
 
 
@@ -63,6 +64,13 @@ def test_a_stretch_that_is_not_what_it_should_be_gets_a_line(cli, take):
     )
     soundfile.write("in.wav", 0.05 * sounds.noise(48000), 16000)
     assert "in.wav from 1 s: no voice" in cli.succeeds("enhance in.wav -o b.wav --voice-from 1-3").err
+
+
+def test_only_my_voice_with_no_voice_taught_gets_one_line(cli, take):
+    Path("again.wav").symlink_to("in.wav")
+    for words in ("in.wav -o out.wav", "in.wav again.wav -o clean", "in.wav -o out.raw --raw s16le:16000:1"):
+        assert "needs a voice to keep" in cli.refuses(f"enhance {words} --only-my-voice")
+    cli.succeeds("enhance in.wav -o out.wav --only-my-voice --voice-from 0-3")
 
 
 def test_the_command_teaches_as_the_library_does(cli, alarmed):

@@ -31,6 +31,16 @@ def test_pieces_join_without_a_gap(seconds):
     np.testing.assert_array_equal(enhance(audio, 8000, settings=Settings(strength_db=0)), audio)
 
 
+@pytest.mark.parametrize("seconds", [30.3, 30.5, 33])
+def test_a_join_sounds_as_the_same_place_does_within_a_piece(seconds):
+    audio = NOISY[3 * RATE :][: round(seconds * RATE)]
+    joined, whole = enhance(audio, RATE)[20 * RATE :], enhance(audio[20 * RATE :], RATE)
+    for start in range(round(9.9 * RATE), round(10.3 * RATE), RATE // 50):
+        moment = np.s_[start : start + RATE // 50]
+        removed = audio[20 * RATE :][moment] - whole[moment]
+        assert sounds.rms(joined[moment] - whole[moment]) < sounds.rms(removed) / 2
+
+
 def test_a_file_comes_out_cleaner_than_a_stream_also_across_a_join():
     enhancer = Enhancer(RATE)
     streamed = np.concatenate([enhancer.process(NOISY), enhancer.flush()])[enhancer.latency :]

@@ -174,7 +174,7 @@ def test_a_read_only_install_with_no_home_folder_works_and_says_that_it_compiles
     shutil.copy(import_module("voxsieve").__file__, site / "voxsieve")
     shell("chmod -R a-w site")
     environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(site), "HOME": str(site / "no home")}
-    words = [*AS_A_USER, *VOXSIEVE, "enhance", "in.wav", "-o", "out.wav", "--noise", "in.wav"]
+    words = [*AS_A_USER, *VOXSIEVE, "enhance", "in.wav", "-o", "out.wav", "--voice", "in.wav"]
     run = subprocess.run(words, env=environment, capture_output=True, text=True)
     shell("chmod -R u+w site")
     assert run.returncode == 0, run.stderr

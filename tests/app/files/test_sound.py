@@ -1,9 +1,12 @@
 """What comes out of `voxsieve enhance`, for ordinary audio and for the kinds that trip denoisers."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import soundfile
 import sounds
+from matplotlib.axes import Axes
 from matplotlib.image import imread
 
 from voxsieve.app.files.limiter import limited
@@ -131,6 +134,13 @@ def test_the_plot_shows_less_after_than_before(cli, take):
     before, after, activations = picture[80:260], picture[370:550], picture[660:830]
     assert after.mean() < 0.9 * before.mean()
     assert activations.std() > 0.02
+
+
+def test_the_plot_names_what_is_learned_as_kinds_of_their_own(cli, take, monkeypatch):
+    labels = Mock()
+    monkeypatch.setattr(Axes, "set_yticks", labels)
+    cli.succeeds("enhance in.wav -o out.wav --plot plot.png")
+    assert {"learned voice", "learned noise"} <= set(labels.call_args.args[-1])
 
 
 @pytest.mark.parametrize("frames", [0, 1, 3000])
