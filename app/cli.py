@@ -21,6 +21,7 @@ COMMANDS = {
     "desktop": "add voxsieve to your programs, or start it at login",
     "record": "store a named sample of your voice or your noise",
     "dictionary": "build a dictionary from your own recordings, or describe one",
+    "doctor": "check this installation, and print what a bug report needs",
 }
 
 

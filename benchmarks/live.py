@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +79,7 @@ def talking(rig, seconds, sound=NOISY):
     player = rig.play(np.resize(sound, round((seconds + 2) * SAMPLERATE)))
     yield
     player.kill()
+    player.wait()
 
 
 def start_times(tape):
@@ -104,7 +105,9 @@ def listen(rig, source):
         offset = np.percentile(start_times(tape), 90 if is_call else 0) - min(start_times(air))
     ending = slice(-3 * SAMPLERATE, None)  # nearest to when the clocks were read
     delay = offset + (lag(tape.audio, NOISY[ending]) - lag(air.audio, NOISY[ending])) / SAMPLERATE
-    return tape.audio[lag(tape.audio, NOISY) :][: len(NOISY)], 1000 * delay
+    if not 0 < delay < 1:
+        sys.exit(f"the talk did not come out of {source}")
+    return np.pad(tape.audio, (0, len(NOISY)))[lag(tape.audio, NOISY) :][: len(NOISY)], 1000 * delay
 
 
 def realigned(played, direct):
@@ -164,7 +167,9 @@ def voxsieve(*words):
 def cpu(rig, args):
     """The idle streams run at the same time as the engine, so that both meet the same machine."""
     idle_streams = [sys.executable, "-c", IDLE_STREAMS]
-    with psutil.Popen(idle_streams, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as idle:
+    with psutil.Popen(
+        idle_streams, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as idle:
         idle.stdout.readline()
         with voxsieve("live", "--virtual-mic") as processes, in_a_call(), talking(rig, args.seconds):
             in_call = shares([idle, *processes], args.seconds)
@@ -200,17 +205,23 @@ def scene(seed, seconds):
     return sounds.mix(talk, np.fft.irfft(spectrum * np.exp(colour), len(talk)), chance.uniform(0, 15))
 
 
+def _worker_if_any():
+    with suppress(ValueError):
+        return worker()
+
+
 def day(rig, args):
     """Scenes of 30 s, with the delay measured six times among them."""
     memory, delays, frame_ms = [], [], []
+    children = set()
     scenes = max(round(2 * args.minutes), 2)
     with running(CALL) as engine, in_a_call():
-        child = worker()
         for number in range(scenes):
             with talking(rig, 30, scene(number, 30)):
                 for _ in range(30):
                     time.sleep(1)
                     frame_ms.append(engine.snapshot().frame_ms)
+            children.add(child := wait_for(_worker_if_any))
             memory.append(child.memory_info().rss / 1e6)
             if number in np.linspace(0, scenes - 1, 6).round():
                 delays.append(listen(rig, "voxsieve")[1])
@@ -226,6 +237,7 @@ def day(rig, args):
     )
     row("  growth from the first to the last", delays[-1] - delays[0], "ms", 10)
     row("dropouts", health.dropouts, "", 0)
+    row("restarts of the engine's process", len(children) - 1, "", 0)
     row("splices", health.splices, "", 0)
     row("frame time, median", np.median(np.concatenate(frame_ms)), "ms")
     row("frame time, 99.9th percentile", np.percentile(np.concatenate(frame_ms), 99.9), "ms", 2)

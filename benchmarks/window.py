@@ -25,6 +25,7 @@ from PyQt6.QtWidgets import QWidget
 from voxsieve.app.cli import parse
 from voxsieve.app.gui.launch import open_window, start_qt
 from voxsieve.app.live.engine import Engine
+from voxsieve.assets import DEMO_CLIP
 from voxsieve.dsp import warm_up
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -36,8 +37,9 @@ FIRST_PICTURE = """
 from voxsieve.app.cli import parse
 from voxsieve.app.gui.system import check_system
 from voxsieve.app.live.engine import Engine
+from voxsieve.assets import DEMO_CLIP
 
-args = parse(["gui"])
+args = parse(["gui", str(DEMO_CLIP)])
 check_system()
 with Engine() as engine:
     from voxsieve.app.gui.launch import open_window, start_qt
@@ -189,7 +191,7 @@ def main():
     args = parser.parse_args()
     warm_up()
     with tempfile.TemporaryDirectory() as home, Rig() as rig:
-        os.environ.update(XDG_CONFIG_HOME=home, XDG_DATA_HOME=home)
+        os.environ.update(XDG_CONFIG_HOME=home, XDG_DATA_HOME=home, XDG_STATE_HOME=home, XDG_RUNTIME_DIR=home)
         if args.screenshot:
             os.environ["QT_SCALE_FACTOR"] = "1.5"
         else:
@@ -197,7 +199,7 @@ def main():
             report("first picture, median of 3 starts", f"{statistics.median(starts):.2f} s", "within 2 s")
         app = start_qt()
         with Engine() as engine:
-            window = open_window(engine, parse(["gui"]))
+            window = open_window(engine, parse(["gui", str(DEMO_CLIP)]))
             wait_until(lambda: engine.health().position > 1)
             if args.screenshot:
                 take_screenshot(window, args.screenshot)

@@ -1,11 +1,18 @@
 """`voxsieve live`: clean the microphone with no window."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from voxsieve.app.errors import blaming
+from voxsieve.app.errors import UserError, blaming
 from voxsieve.app.options import add_sound_options, dictionary_for, preset_from
+from voxsieve.app.presets import Preset
+
+if TYPE_CHECKING:
+    from voxsieve.dsp import Dictionary
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,22 +42,22 @@ def run(args: Namespace) -> int:
     from voxsieve.app.live.model import DEFAULT, Route
     from voxsieve.app.live.status import Console, await_start
     from voxsieve.app.live.steering import farewell
-    from voxsieve.app.live.terminal import attend, claim_remote
+    from voxsieve.app.live.terminal import attend, claim_remote, obey_remote
 
     preset = preset_from(args)
     output = DEFAULT if args.output is None and not (args.virtual_mic or args.no_output) else args.output
     if args.record:
         Guard(preset=preset).check(args.record)
     with claim_remote() as remote, Engine(preset.settings) as engine, Console() as console:
-        if preset.voice or preset.noise or preset.dictionary:
-            engine.dictionary = dictionary_for(preset)
         engine.muted = args.muted
+        obey_remote(engine, remote)
+        engine.dictionary = _taught(preset)
         engine.start(Route(_source(args.input), output, args.virtual_mic))
         if args.record:
             engine.start_recording(args.record, replace=args.force)
         await_start(engine)
         with suppress(KeyboardInterrupt):  # the usual way to stop
-            attend(engine, console, remote)
+            attend(engine, console)
         health = engine.health()
         if health.listeners:
             console.say(farewell(health.virtual_mic, health.listeners))
@@ -60,6 +67,19 @@ def run(args: Namespace) -> int:
                 return 1
             console.say(f"recorded {health.recorded:.1f} s in {args.record}")
     return 0
+
+
+def _taught(preset: Preset) -> Dictionary | None:
+    """None, for the default, spares this process the loading of the kernels."""
+    settings = preset.settings
+    if not (preset.voice or preset.noise or preset.dictionary or settings.model or settings.only_my_voice):
+        return None
+    from voxsieve.dsp.dictionary.dictionary import Teaching
+
+    dictionary = dictionary_for(preset)
+    if settings.only_my_voice and Teaching.VOICE not in dictionary.teaching:
+        raise UserError("--only-my-voice needs a voice to keep; give one with --voice")
+    return dictionary
 
 
 def _source(text: str) -> str | Path:

@@ -2,6 +2,8 @@
 
 import math
 import shlex
+import subprocess
+import sys
 import time
 from argparse import ArgumentParser, Namespace
 
@@ -30,7 +32,7 @@ def run(args: Namespace) -> int:
     from voxsieve.app.live.model import Route
     from voxsieve.app.live.status import Console, await_start
     from voxsieve.app.samples import sample_path, save_sample
-    from voxsieve.dsp import Dictionary
+    from voxsieve.app.vetting import vet_sample
     from voxsieve.dsp.limits import MIN_SAMPLE_SECONDS
 
     seconds = SECONDS[args.kind] if args.seconds is None else args.seconds
@@ -58,8 +60,8 @@ def run(args: Namespace) -> int:
         audio, samplerate = capture.result()
 
     with blaming("nothing was stored"):  # find out now whether it can teach
-        stock = Dictionary.default()
-        (stock.with_voice if args.kind == "voice" else stock.with_noise)(audio, samplerate, name=args.name)
+        vet_sample(args.kind, audio, samplerate)
     save_sample(args.kind, args.name, audio, samplerate, overwrite=args.force)
-    print(printable(f"Stored. Use it with --{args.kind}={shlex.quote(args.name)}"))
+    quote = (lambda word: subprocess.list2cmdline([word])) if sys.platform == "win32" else shlex.quote
+    print(printable(f"Stored. Use it with --{args.kind}={quote(args.name)}"))
     return 0

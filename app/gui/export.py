@@ -77,7 +77,7 @@ class PreviewButton(QWidget):
 
 
 def render_preview(path: Path, span: Span, preset: Preset) -> Preview:
-    dictionary = dictionary_for(preset)
+    dictionary = dictionary_for(preset, tell=lambda _: None)
     with AudioReader(path) as reader, blaming(path):
         rate = reader.samplerate
         first = max(0, int(span[0] - CONTEXT_SECONDS))
@@ -124,7 +124,7 @@ class Exporter(QWidget):
             return enhance_file(
                 source,
                 target,
-                dictionary_for(preset),
+                dictionary_for(preset, tell=lambda _: None),
                 preset.settings,
                 overwrite=True,
                 jobs=max(1, usable_cores() - 1),  # leaves a core to the sound that is playing

@@ -33,6 +33,7 @@ def _portable(args: Namespace) -> dict[str, Any]:
     """The arguments as plain data, meaning the same in any folder."""
     taught = anchored(Preset(voice=tuple(args.voice), noise=tuple(args.noise), dictionary=args.dictionary))
     options = vars(args) | {"voice": taught.voice, "noise": taught.noise, "dictionary": taught.dictionary}
+    options["model"] = _whole(args.model)
     plain = {
         name: str(value.absolute()) if isinstance(value, Path) else value for name, value in options.items()
     }
@@ -42,13 +43,18 @@ def _portable(args: Namespace) -> dict[str, Any]:
 def anchored(preset: Preset) -> Preset:
     """Files by their whole paths, so that a saved preset means the same in any folder."""
 
-    def whole(kind: SampleKind, names: tuple[str, ...]) -> tuple[str, ...]:
+    def samples(kind: SampleKind, names: tuple[str, ...]) -> tuple[str, ...]:
         files = {name for name in names if Path(name).is_file()}.difference(list_samples(kind))
         return tuple(dict.fromkeys(str(Path(name).absolute()) if name in files else name for name in names))
 
     return replace(
         preset,
-        voice=whole("voice", preset.voice),
-        noise=whole("noise", preset.noise),
-        dictionary=preset.dictionary and str(Path(preset.dictionary).absolute()),
+        settings=replace(preset.settings, model=_whole(preset.settings.model)),
+        voice=samples("voice", preset.voice),
+        noise=samples("noise", preset.noise),
+        dictionary=_whole(preset.dictionary),
     )
+
+
+def _whole(path: str | None) -> str | None:
+    return path and str(Path(path).absolute())

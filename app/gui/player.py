@@ -16,7 +16,7 @@ from voxsieve.assets import DEMO_CLIP
 
 FRAME_MS = 32  # a little over 30 pictures a second
 FRAMES_PER_REPORT = 3  # meters and the playhead need no more
-UNSEEN_MS = 250  # between reports while nobody can see the pictures
+UNSEEN_MS = 300  # between reports while nobody can see the pictures
 
 
 class OpenFile(NamedTuple):

@@ -1,17 +1,31 @@
-"""The sliders."""
+"""The sliders and switches of the sound."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtWidgets import QSlider, QWidget
+from PyQt6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from voxsieve.app.gui.preset_picker import PresetPicker
 from voxsieve.app.gui.tuning import Tuning
-from voxsieve.app.gui.widgets import Card, button, column, described, flat, heading, holder, label, row
-from voxsieve.dsp.settings import CONTROLS, Settings
+from voxsieve.app.gui.widgets import (
+    Card,
+    button,
+    column,
+    described,
+    flat,
+    heading,
+    holder,
+    label,
+    one_of,
+    row,
+    sentence,
+)
+from voxsieve.dsp.settings import CHOICES, CONTROLS, SWITCHES, Settings
 
 ADVANCED = ("iterations", "lookahead_ms")
+LABELS = {"learn": "Keep learning", "only_my_voice": "Only my voice"}
 
 
 class SettingSlider(QWidget):
@@ -61,30 +75,54 @@ class SoundPanel(Card):
         self._sliders = {
             name: SettingSlider(name, lambda name, value: tuning.adjust(**{name: value})) for name in CONTROLS
         }
-        self._advanced = holder(column(*(self._sliders[name] for name in ADVANCED), spacing=5))
+        self._switches = {name: self._switch(name) for name in SWITCHES}
+        self._gains = {
+            gain: button(
+                gain.title(),
+                sentence(CHOICES["gain"][1]),
+                partial(tuning.adjust, gain=gain),
+                name=f"Gain from the {gain}",
+                checkable=True,
+            )
+            for gain in CHOICES["gain"][0]
+        }
+        gain_row = row(label("Gain"), None, one_of(self, *self._gains.values()))
+        self._advanced = holder(column(*(self._sliders[name] for name in ADVANCED), gain_row, spacing=5))
         self.more = button(
-            "", "Show iterations and look-ahead", lambda: None, name="Advanced", checkable=True
+            "", "Show iterations, look-ahead and gain", lambda: None, name="Advanced", checkable=True
         )
         self.more.toggled.connect(self._show_advanced)
         reset = button(
             "Reset all",
-            "Put every slider back to its default",
+            "Put every setting back to its default",
             lambda: tuning.use(replace(tuning.preset, settings=Settings())),
         )
         self.fill(
             row(heading("Sound"), None, flat(reset)),
             presets,
             *(slider for name, slider in self._sliders.items() if name not in ADVANCED),
+            row(*self._switches.values()),
             row(flat(self.more), None),
             self._advanced,
         )
         tuning.changed.connect(self._show_settings)
         self._show_advanced(False)
 
+    def _switch(self, name: str) -> QCheckBox:
+        switch = described(QCheckBox(LABELS[name]), LABELS[name], sentence(SWITCHES[name]))
+        switch.clicked.connect(lambda on: self._tuning.adjust(**{name: on}))
+        return switch
+
     def _show_advanced(self, shown: bool) -> None:
         self.more.setText("▾ Advanced" if shown else "▸ Advanced")
         self._advanced.setVisible(shown)
 
     def _show_settings(self) -> None:
+        preset = self._tuning.preset
         for name, slider in self._sliders.items():
-            slider.show_value(getattr(self._tuning.preset.settings, name))
+            slider.show_value(getattr(preset.settings, name))
+        for name, switch in self._switches.items():
+            switch.setChecked(getattr(preset.settings, name))
+        self._gains[preset.settings.gain].setChecked(True)
+        may_have_voice = preset.voice or preset.dictionary or preset.settings.only_my_voice
+        self._switches["only_my_voice"].setEnabled(bool(may_have_voice))

@@ -11,7 +11,7 @@ from voxsieve.app.gui.tuning import Tuning
 from voxsieve.app.live.model import Capture
 from voxsieve.app.presets import load_presets
 from voxsieve.app.samples import SampleKind, sample_path, save_sample
-from voxsieve.dsp import Dictionary
+from voxsieve.app.vetting import vet_sample
 
 
 class Teacher:
@@ -28,9 +28,8 @@ class Teacher:
 
 
 def _store(kind: SampleKind, stem: str, sound: Capture) -> str:
-    teach = Dictionary.with_voice if kind == "voice" else Dictionary.with_noise
     with blaming("Nothing was learned"):
-        teach(Dictionary.default(), *sound)  # refuses a silent or short sample before it is stored
+        vet_sample(kind, *sound)
     taken = set[str]()
     with suppress(UserError):  # a preset that names a deleted sample must not come to mean another
         taken.update(*(getattr(preset, kind) for preset in load_presets().values()))

@@ -59,6 +59,7 @@ class Window(QWidget):
         self._tasks = tasks = Tasks(notice.complain)
         self.player = player = Player(engine, tasks, state.devices)
         self.tuning = tuning = Tuning(engine, tasks)
+        tuning.remarked.connect(notice.tell)
         teacher = Teacher(tuning, tasks, notice)
 
         self._insight_turns = cycle([True, False])  # five a second is as fast as they can be read

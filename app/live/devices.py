@@ -28,6 +28,7 @@ class Devices:
     inputs: list[Device]
     outputs: list[Device]
     system: str = ""  # the sound server or interface that lists them
+    lacking: str = ""  # what to install for live use, if that was checked
 
 
 def distinct_names(names: list[str]) -> list[str]:
@@ -60,10 +61,10 @@ def find_device(devices: list[Device], name: str, noun: str) -> Device:
     return matches[0]
 
 
-def list_devices() -> Devices:
+def list_devices(*, check: bool = False) -> Devices:
     """Look afresh, which may take a second. Raises `UserError` if the sound system does not answer."""
     # In a new process, because PortAudio looks for devices only once, and hangs on a frozen server.
-    command = python_running("voxsieve.app.live.system")
+    command = python_running("voxsieve.app.live.system") + (["--check"] if check else [])
     try:
         answer = subprocess.check_output(
             command,

@@ -28,10 +28,10 @@ INTERRUPTED = "the source stopped before the sample was complete"
 class Engine:
     """Denoises a microphone or a file in real time, in a child process that it watches and restarts.
 
-    Call it from one thread. Only `close` waits. What goes wrong with devices or files is never raised: it
-    shows in `health().problem` for as long as it lasts. If a file's default output is missing, the file
-    runs on a clock, unheard. The properties may be set at any time, change the sound with no click, and
-    outlast a change of route.
+    Call it from one thread; any may also use the properties, `health` and `recall_strays`. Only `close`
+    waits. What goes wrong with devices or files is never raised: it shows in `health().problem` for as long
+    as it lasts. If a file's default output is missing, the file runs on a clock, unheard. The properties may
+    be set at any time, change the sound with no click, and outlast a change of route.
     """
 
     def __init__(
@@ -199,12 +199,14 @@ class Engine:
         with self._taps_lock:
             self.stop_recording()
             self._recorder = recorder
+        self._supervisor.order(recording=True)
 
     def stop_recording(self) -> None:
         with self._taps_lock:
             if self._recorder:
                 self._recorder.close()
             self._recorder, self._recording_problem = None, ""
+        self._supervisor.order(recording=False)
 
     def __enter__(self) -> Self:
         return self

@@ -81,6 +81,7 @@ class FileLoop:
     def read(self, count: int) -> np.ndarray:
         """The next samples of the loop."""
         if self._seeks:
+            self._frame = self._seeks[-1]  # first, so that `position` is right all along
             self._go_to(self._seeks.pop())
         pieces = []
         while count:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -9,14 +10,14 @@ if sys.platform == "win32":
     import msvcrt
 
     @contextmanager
-    def keyboard() -> Iterator[Callable[[], str] | None]:
-        """Yields a function that returns the keys pressed since its last call; None with no terminal."""
+    def keyboard() -> Iterator[Callable[[float], str] | None]:
+        """Yields a function that waits up to some seconds for keys; None with no terminal."""
 
-        def pressed() -> str:
-            keys = ""
-            while msvcrt.kbhit():
-                keys += msvcrt.getwch()
-            return keys
+        def pressed(seconds: float) -> str:
+            end = time.monotonic() + seconds
+            while not msvcrt.kbhit() and time.monotonic() < end:
+                time.sleep(0.02)
+            return msvcrt.getwch() if msvcrt.kbhit() else ""
 
         yield pressed if sys.stdin and sys.stdin.isatty() else None
 
@@ -26,8 +27,8 @@ else:
     import tty
 
     @contextmanager
-    def keyboard() -> Iterator[Callable[[], str] | None]:
-        """Yields a function that returns the keys pressed since its last call; None with no terminal."""
+    def keyboard() -> Iterator[Callable[[float], str] | None]:
+        """Yields a function that waits up to some seconds for keys; None with no terminal."""
         if not _in_foreground():
             yield None
             return
@@ -38,13 +39,16 @@ else:
             if _in_foreground():
                 termios.tcsetattr(0, termios.TCSAFLUSH, before)
 
-    def _pressed() -> str:
+    def _pressed(seconds: float) -> str:
         with suppress(OSError, termios.error):  # the terminal has just been closed
             if _in_foreground():
                 if termios.tcgetattr(0)[tty.LFLAG] & termios.ICANON:  # at first, and after Ctrl-Z and `fg`
                     tty.setcbreak(0)
-                if select.select([0], [], [], 0)[0]:
-                    return os.read(0, 64).decode(errors="ignore")
+                if not select.select([0], [], [], seconds)[0]:
+                    return ""
+                if keys := os.read(0, 64):
+                    return keys.decode(errors="ignore")
+        time.sleep(seconds)
         return ""
 
     def _in_foreground() -> bool:

@@ -67,7 +67,9 @@ class Patchbay:
             with self._watchdog.watching(), system.aim(device, "microphone") as aim:
                 if aim.sentry:
                     pipeline.vouches = aim.sentry.vouches
-                self.source = Microphone(device, aim, pipeline.hop_samples, pipeline.feed)
+                self.source = Microphone(
+                    device, aim, pipeline.hop_samples, pipeline.hops_wanted, pipeline.feed
+                )
         except UserError:
             self.close_source()
             raise

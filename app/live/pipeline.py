@@ -18,8 +18,9 @@ from voxsieve.app.live.model import Listen, Preview, Snapshot, Switches
 from voxsieve.app.live.streams import Outlet
 from voxsieve.dsp import Dictionary, Enhancer, Settings
 
-MAX_BACKLOG = 30  # frames; older sound would be cut from the outputs anyway
-MAX_UNREPORTED = 3000  # frames kept while the parent process is not reading
+BATCH_HOPS = 4  # with cold caches, most of the work is in waking up, and takes no longer for a few hops
+MAX_BACKLOG = 30  # blocks; older sound would be cut from the outputs anyway
+MAX_UNREPORTED = 3000  # blocks kept while the parent process is not reading
 INSIGHT_EVERY = 10  # frames
 STRONGEST = 12  # exemplars in an insight: enough that the background's parts leave room for speech
 
@@ -27,7 +28,7 @@ _GAP, _END = object(), object()
 
 
 class Pipeline:
-    """The capture thread calls `feed` and `gap`, and one other thread calls `drain`.
+    """The capture thread calls `hops_wanted`, `feed` and `gap`, and one other thread calls `drain`.
 
     The public attributes may be set from any thread.
     """
@@ -43,13 +44,15 @@ class Pipeline:
         self.switches = Switches()
         self.vouches: Callable[[], bool] = lambda: True  # that the sound is from the chosen source
         self.iterations = settings.iterations
+        self.block_hops = 1  # in the latest block
         self.dropouts = 0
         self.levels = Levels()
         self.detail = detail
         self._applied = (settings, settings.iterations)
         self._listening = Listen.ENHANCED
         self._shares: tuple[int, int] | None = None
-        self._rise = np.linspace(0, 1, self.hop_samples, dtype=np.float32)
+        self._rise = np.ones(BATCH_HOPS * self.hop_samples, np.float32)
+        self._rise[: self.hop_samples] = np.linspace(0, 1, self.hop_samples)
         self._governor = Governor()
         self._waiting: SimpleQueue[Any] = SimpleQueue()
         self._done: deque[Snapshot] = deque(maxlen=MAX_UNREPORTED)
@@ -63,8 +66,15 @@ class Pipeline:
     def backlog(self) -> int:
         return self._waiting.qsize()
 
+    def hops_wanted(self) -> int:
+        """How many a microphone should gather for `feed`: one, if a picture or an output waits for each."""
+        for output in self.outputs.values():
+            if output.has_clock:
+                return 1
+        return 1 if self.detail else BATCH_HOPS
+
     def feed(self, block: np.ndarray, file_frame: int = 0) -> None:
-        """Take one hop of mono sound. From a file, `file_frame` is where it ends."""
+        """Take up to `BATCH_HOPS` of mono sound. From a file, `file_frame` is where it ends."""
         skip = self.backlog >= MAX_BACKLOG
         self.dropouts += skip and not self._skipping
         self._skipping = skip
@@ -111,18 +121,20 @@ class Pipeline:
         if output := self.outputs.get("speakers"):
             output.play(self._chosen(speech, original, noise), original)
         seconds = time.perf_counter() - started
-        self._load = seconds * self.samplerate / self.hop_samples
-        frame_ms = np.array([1000 * seconds], np.float32)
-        self._done.append(Snapshot(self.samplerate, self.hop_samples, speech, noise, frame_ms, **self._fit()))
+        self._load = seconds * self.samplerate / len(speech)
+        self.block_hops = hops = len(speech) // self.hop_samples
+        frame_ms = np.array(hops * [1000 * seconds / hops], np.float32)
+        fit = self._fit(hops) if self.detail else {}
+        self._done.append(Snapshot(self.samplerate, self.hop_samples, speech, noise, frame_ms, **fit))
 
     def _switched(self, speech: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """What mute and bypass let through, and the rest. A change fades in over one block."""
+        """What mute and bypass let through, and the rest. A change fades in over one hop."""
         now = self.switches.shares
         before, self._shares = self._shares or now, now
         if before == now == (1, 0):
             return speech, noise
         old, new = (of_speech * speech + of_noise * noise for of_speech, of_noise in (before, now))
-        passed = old + (new - old) * self._rise
+        passed = old + (new - old) * self._rise[: len(speech)]
         return passed, speech + noise - passed
 
     def _chosen(self, speech: np.ndarray, original: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -131,7 +143,7 @@ class Pipeline:
             return speech
         self._listening = now
         sounds = {Listen.ENHANCED: speech, Listen.ORIGINAL: original, Listen.REMOVED: noise}
-        return sounds[before] + (sounds[now] - sounds[before]) * self._rise
+        return sounds[before] + (sounds[now] - sounds[before]) * self._rise[: len(speech)]
 
     def _previewed(self, preview: Preview, speech: np.ndarray, file_frame: int) -> np.ndarray:
         """`speech`, which starts at `file_frame`, with as much of it replaced as the preview covers."""
@@ -141,12 +153,10 @@ class Pipeline:
         speech[max(-offset, 0) :][: len(piece)] = piece if piece.ndim == 1 else piece.mean(axis=1)
         return speech
 
-    def _fit(self) -> dict[str, Any]:
-        if not self.detail:
-            return {}
+    def _fit(self, hops: int) -> dict[str, Any]:
         self._count += 1
         return {
-            "activations": self.enhancer.activations[None].astype(np.float32),
+            "activations": self.enhancer.activations[None].astype(np.float32).repeat(hops, axis=0),
             "kinds": self.enhancer.kinds,
             "insight": None if self._count % INSIGHT_EVERY else self.enhancer.insight(STRONGEST),
         }

@@ -60,6 +60,9 @@ class PortAudioSystem:
     def devices(self) -> Devices:
         return self._devices
 
+    def check(self) -> None:
+        find_cable(self._devices.outputs)
+
     def should_renew(self, little_to_lose: bool) -> bool:
         return little_to_lose or not _names(list_devices()) <= _names(self._devices)
 

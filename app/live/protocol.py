@@ -19,6 +19,7 @@ class Orders:
 
     serial: int = 0  # rises with each order that makes earlier reports stale
     detail: bool = False
+    recording: bool = False
     route: Route | None = None
     settings: Settings = field(default_factory=Settings)
     dictionary: Dictionary | None = None

@@ -41,7 +41,8 @@ def _running(health: Health, source: Microphone | FileLoop, pipeline: Pipeline) 
     levels, outputs = pipeline.levels, pipeline.outputs
     speakers = outputs.get("speakers")
     hop_seconds = pipeline.hop_samples / pipeline.samplerate
-    delay = pipeline.enhancer.latency / pipeline.samplerate + pipeline.backlog * hop_seconds
+    waiting_hops = (pipeline.backlog + 1) * pipeline.block_hops - 1
+    delay = pipeline.enhancer.latency / pipeline.samplerate + waiting_hops * hop_seconds
     if output := speakers or outputs.get("call"):
         delay += source.latency + output.latency
     howling = bool(speakers and speakers.howling)

@@ -33,6 +33,7 @@ class Outlet(Protocol):
     """Where a pipeline's sound goes. The solver thread calls `play` and `rest`."""
 
     device: Device
+    has_clock: bool  # it takes a block every 10 ms, so they must come as evenly
 
     @property
     def latency(self) -> float:
@@ -48,7 +49,7 @@ class Outlet(Protocol):
     def howling(self) -> bool: ...
 
     def play(self, sound: np.ndarray, heard: np.ndarray) -> None:
-        """One block, and what the microphone heard meanwhile."""
+        """Whole blocks, and what the microphone heard meanwhile."""
 
     def rest(self) -> None:
         """A block's time passes with nothing to play."""
@@ -112,38 +113,49 @@ class Stream:
             self._sentry.close()
         self._stream.close()
 
-    def _callback(self, block: np.ndarray, frames: int, when: object, glitch: object) -> None:
+    def _callback(self, block: Any, frames: int, when: object, glitch: object) -> None:
         self._idle_checks = 0
         self._glitches += bool(glitch)
         self._exchange(block)
 
-    def _exchange(self, block: np.ndarray) -> None:
+    def _exchange(self, block: Any) -> None:
         raise NotImplementedError
 
 
 class Microphone(Stream):
-    """Hands each block to `deliver`, in mono. Its callback is the capture thread."""
+    """Gathers as many blocks as are `wanted`, and hands them to `deliver` in mono, on the capture thread."""
 
     def __init__(
-        self, device: Device, aim: Aim, block_samples: int, deliver: Callable[[np.ndarray], None]
+        self,
+        device: Device,
+        aim: Aim,
+        block_samples: int,
+        wanted: Callable[[], int],
+        deliver: Callable[[np.ndarray], None],
     ) -> None:
-        self._deliver = deliver
-        channels = min(device.channels, 2)
-        self._mixdown = np.full(channels, 1 / channels, np.float32)
-        super().__init__("InputStream", device, aim, device.samplerate, block_samples)
+        self._wanted, self._deliver = wanted, deliver
+        self._gathered: list[bytes] = []
+        self._is_stereo = device.channels > 1
+        super().__init__("RawInputStream", device, aim, device.samplerate, block_samples)
 
-    def _exchange(self, block: np.ndarray) -> None:
-        self._deliver(block.dot(self._mixdown))
+    def _exchange(self, block: Any) -> None:
+        self._gathered.append(block[:])
+        if len(self._gathered) >= self._wanted():
+            sound = np.frombuffer(bytearray().join(self._gathered), np.float32)
+            self._gathered.clear()
+            self._deliver((sound[::2] + sound[1::2]) / 2 if self._is_stereo else sound)
 
 
 class Output(Stream):
     """An `Outlet` on a device. The system converts the rate."""
 
+    has_clock = True
+
     def __init__(
         self, device: Device, aim: Aim, samplerate: int, block_samples: int, *, guarded: bool
     ) -> None:
         self._playout = Playout(block_samples)
-        self._samplerate = samplerate
+        self._samplerate, self._block_samples = samplerate, block_samples
         self._guard = HowlGuard(samplerate, block_samples) if guarded else None
         super().__init__("OutputStream", device, aim, samplerate, block_samples)
 
@@ -164,7 +176,11 @@ class Output(Stream):
         return self._glitches + self._playout.underruns
 
     def play(self, sound: np.ndarray, heard: np.ndarray) -> None:
-        self._playout.push(self._guard.filter(sound, heard) if self._guard else sound)
+        for start in range(0, len(sound), self._block_samples):
+            block = slice(start, start + self._block_samples)
+            self._playout.push(
+                self._guard.filter(sound[block], heard[block]) if self._guard else sound[block]
+            )
 
     def rest(self) -> None:
         self._playout.expect_gap()

@@ -21,6 +21,9 @@ class SoundSystem(Protocol):
 
     def devices(self) -> Devices: ...
 
+    def check(self) -> None:
+        """Raise a `UserError` if streams or the virtual microphone need something that is not installed."""
+
     def should_renew(self, little_to_lose: bool) -> bool:
         """Whether to close every stream and make a new system, in the hope of finding a missing device."""
 
@@ -64,9 +67,15 @@ def connect(needs_server: bool = False) -> SoundSystem:
 def _answer() -> Devices | UserError:
     try:
         system = connect()
-        return replace(system.devices(), system=system.name)
+        devices = replace(system.devices(), system=system.name)
     except UserError as error:
         return UserError(str(error))
+    try:
+        if "--check" in sys.argv:
+            system.check()
+    except UserError as error:
+        return replace(devices, lacking=str(error))
+    return devices
 
 
 if __name__ == "__main__":

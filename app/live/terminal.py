@@ -1,8 +1,7 @@
 """A live run in a terminal: shows its health, and obeys keys and `voxsieve ctl`."""
 
-from contextlib import suppress
+import time
 from itertools import count
-from queue import Empty, SimpleQueue
 from typing import NoReturn
 
 from voxsieve.app.errors import UserError
@@ -11,10 +10,9 @@ from voxsieve.app.live.keys import keyboard
 from voxsieve.app.live.model import Health, State
 from voxsieve.app.live.status import Console, route_text, status_text
 from voxsieve.app.live.steering import mode, steer, stray_warning
-from voxsieve.app.remote import Remote, Request
+from voxsieve.app.remote import Remote
 
-KEY_SECONDS = 0.04  # between looks at the keyboard
-KEYS_PER_REDRAW = 5
+REDRAW_SECONDS = 0.25
 KEYS = "keys: m mutes, b bypasses, Ctrl-C stops"
 MODES = {"muted": "muted", "bypassed": "bypassed: the sound is not cleaned"}
 
@@ -23,22 +21,24 @@ def claim_remote() -> Remote:
     return next(filter(None, (Remote.claim(f"live-{number}") for number in count(1))))
 
 
-def attend(engine: Engine, console: Console, remote: Remote) -> NoReturn:
+def obey_remote(engine: Engine, remote: Remote) -> None:
+    """From now on, so that it can be muted while it is still starting."""
+    remote.serve(lambda request: request.answer.set_result(steer(engine, request.action)))
+
+
+def attend(engine: Engine, console: Console) -> NoReturn:
     """Ends by Ctrl-C, or by a fault that trying again would not mend."""
-    requests: SimpleQueue[Request] = SimpleQueue()
-    remote.serve(requests.put)
     with keyboard() as pressed:
         if pressed:
             console.say(KEYS)
         cure = "press r to bring it back" if pressed else "`voxsieve ctl recall` brings it back"
         while True:
             _show(engine, console, cure)
-            for _ in range(KEYS_PER_REDRAW if pressed else 1):
-                for key in pressed() if pressed else "":
-                    steer(engine, _action(engine, key.lower()))
-                with suppress(Empty):
-                    request = requests.get(timeout=KEY_SECONDS * (1 if pressed else KEYS_PER_REDRAW))
-                    request.answer.set_result(steer(engine, request.action))
+            if not pressed:
+                time.sleep(REDRAW_SECONDS)
+                continue
+            for key in pressed(REDRAW_SECONDS):
+                steer(engine, _action(engine, key.lower()))
 
 
 def _action(engine: Engine, key: str) -> str:

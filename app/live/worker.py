@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from voxsieve.app.live.devices import NO_ANSWER
 from voxsieve.app.live.model import Health, State, Switches
-from voxsieve.app.live.protocol import Report, send
+from voxsieve.app.live.protocol import Orders, Report, send
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from voxsieve.app.live.wiring import Wiring
 
 TEND_SECONDS = 0.2
-REPORT_SECONDS = 0.1
+REPORT_SECONDS = 0.25  # or at once, if there is news
+RECORDING_REPORT_SECONDS = 0.1  # the most that a kill loses
 DETAIL_REPORT_SECONDS = 0.025  # fresh sound for each picture of a window
 GOODBYE_SECONDS = 1.2  # to close devices before leaving without
 NICENESS = -10
@@ -49,6 +50,7 @@ class Worker:
         self._inbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._wiring: Wiring | None = None
         self._compiling = False
+        self._news = threading.Event()
 
     def run(self) -> NoReturn:
         threading.excepthook = lambda failure: self._crash(failure.exc_value)
@@ -77,6 +79,7 @@ class Worker:
 
     def _serve(self, wiring: Wiring) -> None:
         tend_at = time.monotonic() + TEND_SECONDS  # the first order is on its way
+        told: object = None
         while True:
             with suppress(Empty):
                 if (order := self._inbox.get(timeout=max(tend_at - time.monotonic(), 0))) is None:
@@ -89,6 +92,8 @@ class Worker:
                     continue
             if time.monotonic() >= tend_at:
                 wiring.tend()
+                if told != (told := (wiring.orders.serial, wiring.state, wiring.problem, wiring.audience)):
+                    self._news.set()
                 tend_at = time.monotonic() + TEND_SECONDS
         wiring.close()
 
@@ -113,7 +118,8 @@ class Worker:
                 os._exit(1)
             else:
                 self._send(self._report(wiring))
-            time.sleep(DETAIL_REPORT_SECONDS if wiring and wiring.orders.detail else REPORT_SECONDS)
+            if self._news.wait(_report_seconds(wiring.orders) if wiring else REPORT_SECONDS):
+                self._news.clear()
 
     def _send(self, report: Report | Health) -> None:
         with self._sending, suppress(OSError):  # the parent is gone, which `_listen` deals with
@@ -123,6 +129,12 @@ class Worker:
         traceback.print_exception(error)  # the parent logs it, and shows the last line
         sys.stderr.flush()
         os._exit(1)
+
+
+def _report_seconds(orders: Orders) -> float:
+    if orders.detail:
+        return DETAIL_REPORT_SECONDS
+    return RECORDING_REPORT_SECONDS if orders.recording else REPORT_SECONDS
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import os
 import sys
 import termios
 import time
+from contextlib import suppress
 from pathlib import Path
 from threading import Event, Lock, Thread
 
@@ -12,7 +13,7 @@ from voxsieve.app.errors import blaming
 from voxsieve.app.live.pulse.server import SAMPLERATE
 
 BYTES_PER_SECOND = 4 * SAMPLERATE  # mono float32
-MAX_UNREAD_SECONDS = 0.2  # well within what a pipe holds, so that a write never blocks
+MAX_UNREAD_SECONDS = 0.15  # well within what a pipe holds, so that a write never blocks
 SILENCE_SECONDS = 0.02
 
 
@@ -48,7 +49,8 @@ class Pipe:
             unread = int.from_bytes(fcntl.ioctl(self._pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
             if unread > (MAX_UNREAD_SECONDS * BYTES_PER_SECOND if self.has_listeners else 0):
                 self._discard(unread)
-            os.write(self._pipe, samples)
+            with suppress(BlockingIOError):  # only if the system is short of pipes, and made this one small
+                os.write(self._pipe, samples)
 
     def close(self) -> None:
         with self._lock:

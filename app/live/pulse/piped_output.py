@@ -10,6 +10,7 @@ from voxsieve.app.live.pulse.server import SAMPLERATE
 class PipedOutput:
     """An `Outlet` with no queue and no clock: the call gets each block as soon as it is made."""
 
+    has_clock = False
     latency = 0.0
     splices = 0
     howling = False

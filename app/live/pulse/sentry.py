@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from threading import Event, Thread
+from typing import Any
 
 import pulsectl
 
@@ -61,10 +62,7 @@ class Sentry:
 
     def _look(self) -> str:
         server, device = self._server, self._device
-        if self._recording:
-            streams, devices = server.source_output_list(), server.source_list()
-        else:
-            streams, devices = server.sink_input_list(), server.sink_list()
+        streams, devices = self._streams(), server.source_list() if self._recording else server.sink_list()
         addresses = {each.index: each.name for each in devices}
         for stream in streams:
             address = addresses.get(stream.source if self._recording else stream.sink)
@@ -78,5 +76,13 @@ class Sentry:
                 )
             if self._on_placed and stream.index != self._placed:
                 self._placed = stream.index
-                return self._on_placed(self._stream)
+                return self._place(stream.index, self._on_placed)
         return ""
+
+    def _place(self, index: int, on_placed: Callable[[str], str]) -> str:
+        fault = on_placed(self._stream)
+        # If ALSA has made the stream anew meanwhile, the news of that brings another turn.
+        return fault if fault and any(each.index == index for each in self._streams()) else ""
+
+    def _streams(self) -> list[Any]:
+        return self._server.source_output_list() if self._recording else self._server.sink_input_list()

@@ -69,6 +69,10 @@ class PulseSystem:
         self._usual[kind] = str(choices[0].address)
         return [replace(device, is_default=device is choices[0]) for device in devices]
 
+    def check(self) -> None:
+        find_bridge()
+        self._virtual_mic.check()
+
     def should_renew(self, little_to_lose: bool) -> bool:
         return False
 

@@ -68,12 +68,15 @@ class VirtualMic:
         if self.pipe:
             self.pipe.has_listeners = bool(self._listeners)
 
+    def check(self) -> None:
+        if self._on_pipewire and not shutil.which("pw-link"):
+            raise UserError("the virtual microphone needs pw-link; install pipewire-bin or pipewire-utils")
+
     def provide(self) -> None:
         """Make it, or take over the one that is there, so that a call keeps its microphone."""
         if self._owner and self._index is not None and (self.pipe or self._on_pipewire):
             return
-        if self._on_pipewire and not shutil.which("pw-link"):
-            raise UserError("the virtual microphone needs pw-link; install pipewire-bin or pipewire-utils")
+        self.check()
         with asking(self._server):
             if not self._owner:
                 if self.minders(OWNER):
@@ -174,10 +177,11 @@ class VirtualMic:
 def link_to_virtual_mic(stream: str) -> str:
     """On PipeWire, join this stream of ours to it. Returns the fault, if any."""
     ports = f"{stream}:output_MONO", f"{NAME}:input_MONO"
-    result = subprocess.run(["pw-link", *ports], stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    return (
-        f"PipeWire did not link the virtual microphone ({result.stderr.strip()})" if result.returncode else ""
-    )
+    english = os.environ | {"LC_ALL": "C"}
+    result = subprocess.run(["pw-link", *ports], capture_output=True, text=True, env=english)
+    if result.returncode == 0 or "File exists" in result.stderr:  # the last call found this stream already
+        return ""
+    return f"PipeWire did not link the virtual microphone ({result.stderr.strip()})"
 
 
 def _start_keeper() -> None:

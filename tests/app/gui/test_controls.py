@@ -57,7 +57,10 @@ def test_every_setting_reaches_the_engine_and_resets(user):
         user.press(Key.Key_End, on=name)
     user.press(Key.Key_Left, on="Noise sparsity")
     user.click("EM")
-    assert user.engine.settings == Settings(60, 1, 0.99, 30, 50, "em")
+    user.click("Gain from the fit")
+    user.press(Key.Key_Space, on="Keep learning")
+    assert not user.find("Only my voice").isEnabled()
+    assert user.engine.settings == Settings(60, 1, 0.99, 30, 50, "em", gain="fit", learn=False)
     user.click("Reset all")
     assert user.engine.settings == Settings()
     assert user.find("DNA").isChecked()
@@ -198,6 +201,14 @@ def test_the_demo_plays_by_itself_only_the_first_time(user):
         user.start()
         user.wait_until(lambda: user.engine.health().source == "demo.wav")
         assert user.engine.paused == paused
+
+
+def test_a_voice_sample_with_no_voice_and_a_missing_model_are_told_of(user, noisy_file, noise_file):
+    user.play(noisy_file, "--voice", noise_file)
+    user.wait_for_notice("no voice in this sample")
+    user.play(noisy_file, "--model", "absent.zip")
+    user.wait_for_notice("absent.zip")
+    assert user.engine.settings.model is user.window.tuning.preset.settings.model is None
 
 
 def test_mute_does_not_silence_a_file(user, noisy_file):

@@ -104,12 +104,13 @@ def test_a_talker_marked_as_noise_is_removed_until_switched_off_or_deleted(user,
         return sounds.rms(enhanced) < 0.5 * sounds.rms(original)
 
     talker = sounds.speech()
-    user.play(save("talk.wav", talker))
+    user.play(save("talk.wav", talker), "--voice", save("me.wav", sounds.other_speech(16_000)))
     user.select(1, 2)
     user.click("Loop")
     user.wait_to_hear(is_kept, seconds=1)
     user.click("Mark as noise")
     user.wait_for_atoms(lambda snapshot: Kind.MY_NOISE in snapshot.kinds)
+    user.wait_for_notice("someone is talking in this sample, and will be removed")
     user.wait_to_hear(is_removed, seconds=1)
     assert user.window.timeline.atoms[Kind.MY_NOISE].isVisible()
     stored, _ = load_sample("noise", "talk noise 1")
@@ -127,7 +128,7 @@ def test_a_talker_marked_as_noise_is_removed_until_switched_off_or_deleted(user,
     user.click("Delete sample")
     user.answer(True)
     user.wait_for_atoms(lambda snapshot: Kind.MY_NOISE not in snapshot.kinds)
-    assert list_samples("noise") == [] and user.find("Learned samples").count() == 0
+    assert list_samples("noise") == [] and user.find("Learned samples").count() == 1  # the voice
 
 
 def test_a_stretch_too_short_to_learn_is_refused_and_not_stored(user, noisy_file):

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import termios
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 import soundfile
@@ -15,6 +17,8 @@ from rig import SAMPLERATE, wait_for
 from voxsieve.app.cli import main
 from voxsieve.app.samples import list_samples, load_sample
 from voxsieve.assets import DEMO_CLIP
+
+on_one_server = pytest.mark.parametrize("rig", ["pulseaudio"], indirect=True)
 
 
 def has_virtual_mic(rig):
@@ -67,6 +71,7 @@ def test_a_second_voxsieve_leaves_the_first_one_its_virtual_microphone(rig, live
     assert has_virtual_mic(rig)
 
 
+@on_one_server
 def test_a_recorded_sample_teaches_a_live_run_on_a_file(rig, live, talk, capsys):
     rig.play(talk.looped)
     assert main(["record", "noise", "my fan", "--seconds", "1"]) == 0
@@ -78,22 +83,26 @@ def test_a_recorded_sample_teaches_a_live_run_on_a_file(rig, live, talk, capsys)
     live("--noise", "my fan", "--input", DEMO_CLIP).says(f'cleaning "{DEMO_CLIP.name}" into "Fake speakers"')
 
 
+@on_one_server
 def test_a_silent_sample_is_not_stored(rig, capsys):
     assert main(["record", "voice", "me", "--seconds", "1"]) == 1
     assert "nothing was stored" in capsys.readouterr().err
     assert list_samples("voice") == []
 
 
+@on_one_server
 def test_a_wrong_device_name_gets_one_line(rig, capsys):
     assert 'no microphone "yeti"' in refusal(capsys, "live", "--input", "yeti")
 
 
+@on_one_server
 def test_no_sound_device_gets_one_line(rig, capsys):
     rig.kill_server()
     assert "no microphone was found; plug one in" in refusal(capsys, "live")
     assert "no sound device was found" in refusal(capsys, "devices")
 
 
+@on_one_server
 def test_missing_portaudio_gets_one_line(rig, capsys, tmp_path, monkeypatch):
     (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
@@ -158,3 +167,22 @@ def test_keys_mute_and_bypass_in_a_terminal_which_is_left_as_it_was(compiled, ca
             assert termios.tcgetattr(terminal) == before
         finally:
             os.killpg(run.pid, signal.SIGKILL)
+
+
+def test_only_my_voice_with_no_voice_gets_one_line(compiled, capsys):
+    words = ["live", "--no-output", "--input", str(DEMO_CLIP), "--only-my-voice"]
+    assert "needs a voice" in refusal(capsys, *words)
+
+
+def test_doctor_reports_the_installation_and_what_it_lacks_with_no_private_path(rig, capsys, monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    monkeypatch.setenv("HOME", home := str(Path(os.environ["XDG_CONFIG_HOME"]).parent))
+    assert main(["doctor"]) == 0
+    report = capsys.readouterr().out
+    assert f"numpy {version('numpy')}" in report and "microphone: Fake microphone  (default)" in report
+    assert ("PipeWire" in report) == rig.on_pipewire and "% of one core" in report
+    assert "~/config/voxsieve" in report and home not in report
+
+    (rig.folder / "alsa.conf").write_text("pcm.default.type pulse\n")
+    assert main(["doctor"]) == 1
+    assert "apt install libasound2-plugins" in capsys.readouterr().out

@@ -7,13 +7,15 @@ import sounds
 from rig import wait_for
 
 from voxsieve.app.live.model import Listen, Preview, Snapshot
-from voxsieve.app.live.pipeline import MAX_BACKLOG, Pipeline
+from voxsieve.app.live.pipeline import BATCH_HOPS, MAX_BACKLOG, Pipeline
 from voxsieve.dsp import Enhancer, Settings
 
 RATE, HOP = 16_000, 160
 
 
 class Ear(list):
+    has_clock = False
+
     def play(self, sound, heard):
         self.append(sound)
 
@@ -113,6 +115,18 @@ def test_mute_and_bypass_act_on_the_next_block_with_a_fade(pipeline, noisy):
         assert np.array_equal(np.concatenate(call), snapshot.enhanced)  # which is what is recorded
         assert not (muted and snapshot.enhanced[HOP:].any())
         before = wanted
+
+
+def test_hops_are_gathered_only_while_nothing_waits_for_each_and_sound_the_same(pipeline, noisy):
+    pipeline.outputs = {"call": (call := Ear())}
+    fed = 0
+    for detail, has_clock, hops in [(False, False, BATCH_HOPS), (True, False, 1), (False, True, 1)] * 8:
+        pipeline.detail, call.has_clock = detail, has_clock
+        assert pipeline.hops_wanted() == hops
+        pipeline.feed(noisy[fed : (fed := fed + hops * HOP)])
+    wait_for(lambda: len(call) == 24)
+    direct = Enhancer(RATE, settings=pipeline.settings).process(noisy)[HOP:]
+    assert np.concatenate(call) == pytest.approx(direct[:fed], abs=1e-5)
 
 
 def test_sound_from_a_source_that_is_not_vouched_for_goes_nowhere(pipeline, noisy):

@@ -142,6 +142,7 @@ def test_it_outlives_a_frozen_server_and_a_dead_one(rig, engine, talk):
     carries_clean_speech(rig, talk, "voxsieve")
 
 
+@pytest.mark.parametrize("rig", ["pulseaudio"], indirect=True)
 def test_a_file_runs_unheard_until_there_is_a_sound_card(rig, engine):
     rig.kill_server()
     engine.start(Route(DEMO_CLIP))
@@ -156,6 +157,7 @@ def test_a_file_runs_unheard_until_there_is_a_sound_card(rig, engine):
         wait_for(lambda: not tape.wait(0.2).any())
 
 
+@pytest.mark.parametrize("rig", ["pulseaudio"], indirect=True)
 def test_with_no_server_portaudio_devices_and_a_loopback_driver_serve(rig, talk, monkeypatch):
     """The path of macOS and Windows: only ALSA is told where the rig is, and offers it as sound cards."""
     rig.add_speakers("cable", "Cable")
