@@ -1,6 +1,6 @@
 """Measures the live engine at 48 kHz, on real streams through a private sound server.
 
-    python benchmarks/live.py                       # delay, cpu, tray and faults: about 4 minutes
+    python benchmarks/live.py                       # delay, cpu, tray and faults: about 3 minutes
     python benchmarks/live.py day                   # an hour in a call
     python benchmarks/live.py cpu day --seconds 10 --minutes 1 --server pipewire
 
@@ -105,8 +105,8 @@ def listen(rig, source):
         offset = np.percentile(start_times(tape), 90 if is_call else 0) - min(start_times(air))
     ending = slice(-3 * SAMPLERATE, None)  # nearest to when the clocks were read
     delay = offset + (lag(tape.audio, NOISY[ending]) - lag(air.audio, NOISY[ending])) / SAMPLERATE
-    if not 0 < delay < 1:
-        sys.exit(f"the talk did not come out of {source}")
+    if not 0 < delay < 1:  # the talk did not come out whole, which misses every target
+        delay = np.inf
     return np.pad(tape.audio, (0, len(NOISY)))[lag(tape.audio, NOISY) :][: len(NOISY)], 1000 * delay
 
 
@@ -230,12 +230,12 @@ def day(rig, args):
     row("memory of the engine's process", memory[-1], "MB")
     row("  growth after the first fifth of the run", memory[-1] - memory[len(memory) // 5], "MB", 2)
     row(
-        f"microphone to call, the most of {np.round(delays).astype(int)}",
+        f"microphone to call, the most of {np.round(delays)}",
         max(delays),
         "ms",
         MAX_CALL_DELAY_MS,
     )
-    row("  growth from the first to the last", delays[-1] - delays[0], "ms", 10)
+    row("  change from the first to the last", abs(delays[-1] - delays[0]), "ms", 10)
     row("dropouts", health.dropouts, "", 0)
     row("restarts of the engine's process", len(children) - 1, "", 0)
     row("splices", health.splices, "", 0)
