@@ -24,6 +24,10 @@ PIPEWIRE_SETTINGS = {
     "pipewire/pipewire-pulse.conf.d/rig.conf": (
         'pulse.properties = { server.address = [ "unix:native" ] vm.overrides = { } }'
     ),
+    "wireplumber/wireplumber.conf.d/rig.conf": (  # for WirePlumber 0.5; 0.4 reads the Lua below
+        "wireplumber.profiles = { main = { hardware.audio = disabled hardware.bluetooth = disabled "
+        "hardware.video-capture = disabled } }"
+    ),
     "wireplumber/bluetooth.lua.d/90-enable-all.lua": "",
     "wireplumber/main.lua.d/89-rig.lua": "\n".join(
         f"{kind}_monitor.enable = function() end" for kind in ("alsa", "v4l2", "libcamera")
