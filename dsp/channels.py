@@ -59,10 +59,10 @@ def channel_groups(audio: Floats, samplerate: int, mode: ChannelMode) -> list[Gr
 def _levels_db(samples: Floats, samplerate: int) -> np.ndarray:
     """(cells, bands), with 0 at each band's loud moments."""
     size = round(CELL_SECONDS * samplerate)
-    cells = samples[: len(samples) // size * size].reshape(-1, size) * np.hanning(size).astype(np.float32)
+    cells, window = samples[: len(samples) // size * size].reshape(-1, size), np.hanning(size)
     edges = (BAND_EDGES_HZ * CELL_SECONDS).astype(int)
-    power = np.square(np.abs(np.fft.rfft(cells)[:, : edges[-1]]), dtype=np.float64)
-    bands = np.add.reduceat(power, edges[:-1], axis=1)
+    spectra = (np.fft.rfft(cell * window)[: edges[-1]] for cell in cells)  # one at a time, to spare memory
+    bands = np.array([np.add.reduceat(np.square(np.abs(spectrum)), edges[:-1]) for spectrum in spectra])
     levels = 10 * np.log10(bands + 1e-10 * bands.max() + np.finfo(float).tiny)
     return levels - np.percentile(levels, 95, axis=0)
 

@@ -1,6 +1,6 @@
 """Whole recordings: full look-ahead, no delay, several cores, and memory that does not grow with length."""
 
-import itertools
+import mmap
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -32,8 +32,8 @@ PIECE_SAMPLES = 12_000_000  # with many channels, pieces are shorter
 RUN_IN_SECONDS = 3  # heard first, so that each piece starts with the background known
 BLOCK_SAMPLES = 1_000_000
 JOIN_SECONDS = 0.02
-ENHANCER_BYTES = 12e6
-WORKING_BYTES = 190e6  # for the pieces in flight; more threads are not started than fit
+ENHANCER_BYTES = 20e6
+WORKING_BYTES = 160e6  # for the pieces in flight; more threads are not started than fit
 
 Observer = Callable[[Floats, np.ndarray], None]
 
@@ -140,39 +140,58 @@ def _piece_frames(samplerate: int, channels: int) -> int:
 
 
 def _piece_bytes(samples: int) -> float:
-    """While it is enhanced: its input, its output, a copy as it is cut, and an Enhancer."""
-    return 3 * 4 * samples + ENHANCER_BYTES
+    """While it is enhanced: its samples, half as much again in copies, and an Enhancer at work."""
+    return 1.5 * 4 * samples + ENHANCER_BYTES
 
 
 def _pieces(blocks: Iterable[ArrayLike], samplerate: int) -> Iterator[_Piece]:
-    run_in, ahead, keep, were_int16 = RUN_IN_SECONDS * samplerate, samplerate // 2, 0, True
-    held, count, before = list[Floats](), 0, None
-    for block in itertools.chain(blocks, [None]):
-        if block is not None:
-            held.append(checked_audio(block).copy())  # a reader may fill the same buffer again
-            if held[-1].shape[1] != held[0].shape[1]:
-                raise ValueError("all blocks must have the same number of channels")
-            count += len(held[-1])
-            keep, were_int16 = _piece_frames(samplerate, held[-1].shape[1]), were_int16 and is_int16(block)
-        while count >= (1 if block is None else keep + ahead):
-            audio = held[0] if len(held) == 1 else np.concatenate(held)
-            own = keep if count >= keep + ahead else count
-            # The first piece has nothing before it, so it hears its own start, and then a short silence.
-            first_pass = np.pad(audio[:run_in], ((0, ahead), (0, 0))) if before is None else before
-            yield _Piece(first_pass, audio[: own + ahead], own, were_int16)
-            held, count, before = [audio[own:]], count - own, audio[own - run_in : own].copy()
+    """Each has memory of its own, which its result may take over."""
+    run_in, ahead = RUN_IN_SECONDS * samplerate, samplerate // 2
+    audio, count, before, were_int16 = None, 0, None, True
+
+    def piece(audio: Floats, keep: int) -> _Piece:
+        # The first piece has nothing before it, so it hears its own start, and then a short silence.
+        first_pass = np.pad(audio[:run_in], ((0, ahead), (0, 0))) if before is None else before
+        return _Piece(first_pass, audio, keep, were_int16)
+
+    for block in blocks:
+        samples, were_int16 = checked_audio(block), were_int16 and is_int16(block)
+        channels = samples.shape[1]
+        if audio is None:
+            audio = _new_audio(_piece_frames(samplerate, channels) + ahead, channels)
+        if channels != audio.shape[1]:
+            raise ValueError("all blocks must have the same number of channels")
+        while len(samples):
+            taken, samples = samples[: len(audio) - count], samples[len(audio) - count :]
+            audio[count : count + len(taken)] = taken
+            count += len(taken)
+            if count == len(audio):
+                full, audio = piece(audio, count - ahead), _new_audio(*audio.shape)
+                audio[:ahead], before = full.audio[-ahead:], full.audio[-ahead - run_in : -ahead].copy()
+                count = ahead
+                yield full
+    if audio is not None and count:
+        yield piece(audio[:count], count)
+
+
+def _new_audio(frames: int, channels: int) -> Floats:
+    """From the system, which takes it back when it is freed. malloc would keep it, in scattered heaps."""
+    memory = mmap.mmap(-1, 4 * frames * channels, access=mmap.ACCESS_COPY)
+    return np.frombuffer(memory, np.float32).reshape(frames, channels)
 
 
 def _enhance_groups(
     enhancers: Iterable[tuple[Group, Enhancer]], piece: _Piece, observed: bool, cancelled: threading.Event
 ) -> _Enhanced:
-    """The activations are those of all the groups of channels, added up."""
-    enhanced, total = np.empty(piece.audio.shape, np.float32), np.zeros((), np.float32)
+    """In place, as the output lags the input. The activations are those of all the groups, added up."""
+    enhanced, total = piece.audio, np.zeros((), np.float32)
     for group, enhancer in enhancers:
         columns = slice(None) if len(group) == piece.audio.shape[1] else list(group)
         hop, latency = enhancer.hop_samples, enhancer.latency
         step = enhancer.samplerate // 10 if observed else enhancer.samplerate
-        enhancer.process(np.pad(piece.run_in[:, columns], ((-len(piece.run_in) % hop, 0), (0, 0))))
+        run_in = np.pad(piece.run_in[:, columns], ((-len(piece.run_in) % hop, 0), (0, 0)))
+        for block in np.array_split(run_in, RUN_IN_SECONDS):
+            enhancer.process(block)
         activations = []
         for start in range(0, len(enhanced), step):
             if cancelled.is_set():

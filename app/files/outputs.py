@@ -15,7 +15,7 @@ from voxsieve.app.files.guard import Guard
 from voxsieve.app.files.reader import AudioReader
 from voxsieve.app.files.spool import Place, Spool, name_of
 from voxsieve.app.files.tags import read_tags
-from voxsieve.app.files.video import Video
+from voxsieve.app.files.video import Video, track_notes
 from voxsieve.app.files.writer import as_stored, audio_writer
 
 LARGEST_CODE = 0.985  # of µ-law and A-law
@@ -37,7 +37,6 @@ class Outputs:
     ) -> None:
         self._stack, self._reader = stack, reader
         self._target, self._residual, self._plot = target, residual, plot
-        self.notes: list[str] = []
         paths = list(filter(None, (target, residual, plot)))
         source = name_of(reader.path)
         Guard([source]).check(*map(name_of, paths))
@@ -52,6 +51,7 @@ class Outputs:
         self._tags = read_tags(reader.path)
         bitrate = round(1000 * bitrate_kbps) if bitrate_kbps else None
         self.encoding = encoding_for(target, reader.encoding, reader.frames, bitrate)
+        self.notes = track_notes(reader.demuxer, is_copied=self.encoding.format in VIDEO_FAMILY)
         self.write = self._writer(target, self.encoding)
         if residual:
             self._noise_encoding = encoding_for(residual, _linear(reader.encoding), reader.frames, bitrate)
@@ -92,12 +92,10 @@ class Outputs:
                 self.picture.save(self._drafts[self._plot])
 
     def _writer(self, path: Place, encoding: Encoding) -> Callable[[np.ndarray], None]:
-        video = self._stack.enter_context(closing(Video(self._reader.path, self._reader.start_s)))
-        is_copied = encoding.format in VIDEO_FAMILY
-        if path is self._target:
-            self.notes += video.notes(is_copied=is_copied)
-        writer = audio_writer(self._drafts[path], path, encoding, self._tags, video if is_copied else None)
-        return self._stack.enter_context(writer)
+        video = None
+        if encoding.format in VIDEO_FAMILY:
+            video = self._stack.enter_context(closing(Video(self._reader.path, self._reader.start_s)))
+        return self._stack.enter_context(audio_writer(self._drafts[path], path, encoding, self._tags, video))
 
 
 def _check_distinct(paths: list[Place]) -> None:

@@ -62,6 +62,10 @@ class AudioReader:
         self._start_at(0)
 
     @property
+    def demuxer(self) -> Demuxer:
+        return self._decoder.demuxer
+
+    @property
     def gaps(self) -> list[tuple[float, float]]:
         """The start and end, in seconds, of each silence that has stood in for missing audio."""
         rate = self._decoder.samplerate

@@ -14,6 +14,21 @@ from voxsieve.app.files.spool import Place
 from voxsieve.app.files.tags import as_text, is_stale
 
 
+def track_notes(demuxer: Demuxer, *, is_copied: bool) -> list[str]:
+    """What a user would not expect to find missing, or still noisy, in the output."""
+    container, sound = demuxer.container, demuxer.sound
+    notes = []
+    if (count := len(container.streams.audio)) > 1:
+        number = container.streams.audio.index(sound) + 1
+        fate = "copied as it is" if is_copied else "left out"
+        notes.append(f"sound track {number} of {count} is cleaned, and any other is {fate}")
+    # Chapters and timecode are tracks too, but the output gets its own.
+    data = [s for s in container.streams.data if s.name != "bin_data" and "timecode" not in s.metadata]
+    if is_copied and data:
+        notes.append(f"{len(data)} data track(s), such as a camera's sensor log, are left out")
+    return notes
+
+
 class Video:
     """All of a source but its main sound, which starts at `sound_start_s`. Close it when done."""
 
@@ -29,20 +44,6 @@ class Video:
         self.sound_start_s = sound_start_s if len(self._tracks) > 1 else Fraction(0)
         self._copies: dict[int, Any] = {}
         self._waiting: av.Packet | None = None
-
-    def notes(self, *, is_copied: bool) -> list[str]:
-        """What a user would not expect to find missing, or still noisy, in the output."""
-        container, sound = self._demuxer.container, self._demuxer.sound
-        notes = []
-        if (count := len(container.streams.audio)) > 1:
-            number = container.streams.audio.index(sound) + 1
-            fate = "copied as it is" if is_copied else "left out"
-            notes.append(f"sound track {number} of {count} is cleaned, and any other is {fate}")
-        # Chapters and timecode are tracks too, but the output gets its own.
-        data = [s for s in container.streams.data if s.name != "bin_data" and "timecode" not in s.metadata]
-        if is_copied and data:
-            notes.append(f"{len(data)} data track(s), such as a camera's sensor log, are left out")
-        return notes
 
     def add_tracks(self, output: av.container.OutputContainer, add_sound: Callable[[], Any]) -> Any:
         """In the source's order. Returns what `add_sound` does."""
