@@ -66,7 +66,9 @@ def enhance_file(
         reader = stack.enter_context(AudioReader(source))
         for start_s, _ in keep:
             reader.check_time(start_s)
-        outputs = Outputs(stack, reader, target, residual, plot, bitrate_kbps, overwrite=overwrite)
+        outputs = Outputs(
+            stack, reader, target, residual, plot, bitrate_kbps, overwrite=overwrite, check=check
+        )
         dictionary, heard = _taught(dictionary, source, voice_from, noise_from)
         check_voice_is_taught(dictionary, settings)
         # The enhancer reads far ahead, so reading the input twice takes less memory than holding on to it.

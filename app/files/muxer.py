@@ -58,14 +58,10 @@ def muxing(
             frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block).reshape(1, -1), form, layout)
             frame.sample_rate, frame.time_base, frame.pts = encoding.samplerate, tick, position
             position += len(block)
-            container.mux(sound.encode(frame))
-            if video:
-                video.copy_until(position / encoding.samplerate)
+            (video.hold if video else container.mux)(sound.encode(frame))
 
         yield write
-        container.mux(sound.encode(None))
-        if video:
-            video.copy_until(np.inf)
+        (video.finish if video else container.mux)(sound.encode(None))
         container.close()
 
 

@@ -1,7 +1,7 @@
 """The files that cleaning one input makes: the speech, and perhaps the residual and the plot."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -15,7 +15,7 @@ from voxsieve.app.files.guard import Guard
 from voxsieve.app.files.reader import AudioReader
 from voxsieve.app.files.spool import Place, Spool, name_of
 from voxsieve.app.files.tags import read_tags
-from voxsieve.app.files.video import Video, track_notes
+from voxsieve.app.files.video import Video, track_notes, tracks_of
 from voxsieve.app.files.writer import as_stored, audio_writer
 
 LARGEST_CODE = 0.985  # of µ-law and A-law
@@ -34,8 +34,9 @@ class Outputs:
         bitrate_kbps: float | None,
         *,
         overwrite: bool,
+        check: Callable[[], None],
     ) -> None:
-        self._stack, self._reader = stack, reader
+        self._stack, self._reader, self._check = stack, reader, check
         self._target, self._residual, self._plot = target, residual, plot
         paths = list(filter(None, (target, residual, plot)))
         source = name_of(reader.path)
@@ -84,7 +85,9 @@ class Outputs:
 
         folder = None if isinstance(self._target, Spool) else Path(self._target).parent
         with blaming(self._target):
-            return self._stack.enter_context(TemporaryFile(prefix=".voxsieve-", dir=folder))
+            file = TemporaryFile(prefix=".voxsieve-", dir=folder)  # noqa: SIM115
+        self._stack.callback(_discard, file)
+        return file
 
     def save_plot(self) -> None:
         if self.picture and self._plot:
@@ -93,9 +96,14 @@ class Outputs:
 
     def _writer(self, path: Place, encoding: Encoding) -> Callable[[np.ndarray], None]:
         video = None
-        if encoding.format in VIDEO_FAMILY:
-            video = self._stack.enter_context(closing(Video(self._reader.path, self._reader.start_s)))
+        if encoding.format in VIDEO_FAMILY and len(tracks_of(self._reader.demuxer)) > 1:
+            video = Video(self._reader.path, self._reader.start_s, self.scratch_file(), self._check)
         return self._stack.enter_context(audio_writer(self._drafts[path], path, encoding, self._tags, video))
+
+
+def _discard(file: BinaryIO) -> None:
+    with suppress(OSError):  # a full disk fails once more as the buffer is flushed
+        file.close()
 
 
 def _check_distinct(paths: list[Place]) -> None:

@@ -3,6 +3,7 @@
 import json
 import struct
 from pathlib import Path
+from threading import Event
 
 import av
 import numpy as np
@@ -10,6 +11,8 @@ import pytest
 import soundfile
 import sounds
 from scipy.signal import correlate
+
+from voxsieve.app.files.enhance import Cancelled, enhance_file
 
 FFMPEG = "ffmpeg -v error"
 PICTURE = "-f lavfi -i testsrc=d=3:s=64x48:r=30000/1001"
@@ -129,3 +132,11 @@ def test_a_video_in_a_folder_keeps_its_picture(cli, shell, film, source, target)
     shell(f"mkdir raw; {FFMPEG} {PICTURE} -i in.wav raw/{source}")
     cli.succeeds("enhance raw -o clean")
     assert len(packets(f"clean/{target}", video=0)) == 90
+
+
+def test_an_export_can_be_cancelled_while_the_picture_is_copied(film):
+    film("a.mp4")
+    cancel = Event()
+    with pytest.raises(Cancelled):
+        enhance_file("a.mp4", "b.mp4", progress=lambda share: share == 1 and cancel.set(), cancel=cancel)
+    assert not list(Path().glob("*b.mp4")) + list(Path().glob(".*"))
