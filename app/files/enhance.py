@@ -103,6 +103,8 @@ def enhance_file(
             if progress:
                 progress(min(1, done / max(reader.frames, 1)))
         notes = [*_gap_notes(reader.gaps), *outputs.notes]
+        for finished in filter(None, (reader, lagging)):
+            finished.close()  # a long video's index is large, and copying its tracks takes two more
         if normaliser and loudness_lufs is not None:
             notes += normaliser.write(outputs.write, loudness_lufs)
         outputs.save_plot()
