@@ -1,5 +1,5 @@
 """Non-negative sparse coding under the Kullback-Leibler divergence. Knows nothing of audio."""
 
-from voxsieve.solver.batch import Solution, solve
+from voxsieve.solver.batch import ConvergenceWarning, Solution, solve
 
-__all__ = ["Solution", "solve"]
+__all__ = ["ConvergenceWarning", "Solution", "solve"]

@@ -1,17 +1,17 @@
 """`solve`: many vectors against one dictionary, to a proven accuracy."""
 
 import contextlib
-import functools
 import math
 import os
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
+from voxsieve.solver.blas import blas_threads
 from voxsieve.solver.converge import Plan, converge
 from voxsieve.solver.problem import Problem, non_negative
 from voxsieve.solver.rounds import DNA, EM, PAPER
@@ -31,6 +31,11 @@ class Solution:
     gap: np.ndarray  # (K,); cost - minimum <= gap
     iterations: np.ndarray  # (K,)
     history: np.ndarray | None  # (most iterations + 1, K): the cost at the start and after each iteration
+    converged: np.ndarray  # (K,); whether gap <= tol * sum(v)
+
+
+class ConvergenceWarning(UserWarning):
+    """`solve` has returned something other than the minimum that was asked for."""
 
 
 def solve(
@@ -52,6 +57,7 @@ def solve(
 
     W is (N, R); V is (N,) or (N, K); penalty is a scalar or (R,); init, a warm start, is (R,) or (R, K).
     A feature in which all of W is zero can never be fitted, and is left out of the cost.
+    A ConvergenceWarning says so if V has mass there, or if `max_iter` came before a positive `tol` was met.
 
     method: "dna" (fastest), "em", or "paper" for the published DNA, whose M is `safeguard_steps`.
     tol: a vector is done once gap <= tol * sum(v). Where float32 cannot get there, float64 takes over.
@@ -90,6 +96,16 @@ def solve(
     columns = V.reshape(features, -1)
     starts = None if init is None else np.broadcast_to(init.reshape(atoms, -1), (atoms, columns.shape[1]))
     solution = _solve_in_groups(problem, columns, starts, plan, threads)
+    if columns[~problem.covered].any():
+        message = (
+            "V has mass in a feature that no atom has, so its true cost is infinite; that feature is left out"
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    if tol and (short := np.count_nonzero(~solution.converged)):
+        message = (
+            f"{short} of {columns.shape[1]} vectors did not reach tol={tol:g}; raise max_iter from {max_iter}"
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
     if V.ndim == 2:
         return solution
     return Solution(*(None if part is None else part.T[0] for part in vars(solution).values()))
@@ -103,6 +119,7 @@ def _solve_in_groups(
     groups = workers * math.ceil(vectors / (workers * GROUP_VECTORS))
     activations = np.zeros((vectors, len(problem.c)))
     costs, gaps, iterations = np.zeros(vectors), np.zeros(vectors), np.zeros(vectors, int)
+    converged = np.zeros(vectors, bool)
     history = np.zeros((vectors, plan.max_iter + 1 if plan.history else 0))
 
     def solve_group(group: int) -> None:
@@ -113,6 +130,7 @@ def _solve_in_groups(
         )
         offsets = shares @ np.log(problem.peaks)
         costs[own], gaps[own] = np.maximum(unit_costs - offsets, 0) * totals, unit_gaps * totals
+        converged[own] = unit_gaps <= plan.tol
         history[own] = np.maximum(batch.history - offsets[:, None], 0) * totals[:, None]
         # The mean atom's share goes back to the atoms that it is the mean of.
         found = np.add(batch.H[:, :-1], batch.H[:, -1:] / len(problem.c), out=activations[own])
@@ -120,13 +138,8 @@ def _solve_in_groups(
         found *= problem.used / problem.c
 
     with contextlib.ExitStack() as stack:
-        stack.enter_context(_libraries().limit(limits=max(1, threads // workers), user_api="blas"))
+        stack.enter_context(blas_threads(max(1, threads // workers)))
         each = stack.enter_context(ThreadPoolExecutor(workers)).map if workers > 1 else map
         list(each(solve_group, range(groups)))
     trace = history.T[: iterations.max(initial=0) + 1] if plan.history else None
-    return Solution(activations.T, costs, gaps, iterations, trace)
-
-
-@functools.cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
+    return Solution(activations.T, costs, gaps, iterations, trace, converged)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import importlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -17,12 +18,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile to vectorised code that releases the GIL. Its inputs must be finite: this is fast math."""
-    # numba's cache misses edits to callees in other files, so the last edit goes into the cached name.
-    folders = Path(__file__).parent, Path(function.__code__.co_filename).parent
+    # numba's cache misses edits to callees and constants in other files, so the last edit goes into the name.
+    name = function.__qualname__
+    package = importlib.import_module(".".join(function.__module__.split(".")[:2]))
+    folders = Path(__file__).parent, *map(Path, getattr(package, "__path__", ()))
     function.__qualname__ += f"_{max(map(_last_edit, folders))}"
     compiled = numba.njit(nogil=True, **OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # no folder is writable: compile on every run
+    with contextlib.suppress(RuntimeError, OSError):  # no folder is writable: compile on every run
         compiled.enable_caching()
+        module = Path(function.__code__.co_filename).stem
+        for path in Path(compiled.stats.cache_path).glob(f"{module}.{name}_[0-9]*.nb[ci]"):
+            if function.__qualname__ not in path.name:
+                path.unlink()
     return cast(Function, compiled)
 
 
@@ -53,4 +60,4 @@ def announcing_compilation(announce: Callable[[], None] | None) -> Iterator[None
 
 @functools.cache
 def _last_edit(folder: Path) -> int:
-    return max((int(path.stat().st_mtime) for path in folder.glob("*.py")), default=0)
+    return max((int(path.stat().st_mtime) for path in folder.rglob("*.py")), default=0)

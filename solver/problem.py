@@ -10,7 +10,7 @@ TILE = 64  # a tile of this many atoms is transposed within the cache
 
 def non_negative(name: str, value: ArrayLike, shapes: str, dimensions: tuple[int, ...]) -> np.ndarray:
     if hasattr(value, "toarray"):
-        raise ValueError(f"{name} must be dense; pass {name}.toarray()")
+        raise ValueError(f"{name} must be dense, not scipy.sparse; pass {name}.toarray()")
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")

@@ -78,6 +78,36 @@ def cost(v: np.ndarray, z: np.ndarray) -> float:
 
 
 @inner
+def slope(w_dot_q: float, c_r: float) -> float:
+    """Eq. 3: a_r, which is above 0 if more of the atom would lower the cost."""
+    return w_dot_q / c_r - 1
+
+
+@inner
+def em_gain(a: float) -> float:
+    """Eq. 8: what EM multiplies h_r by."""
+    return 1 + a
+
+
+@inner
+def curvature(w_squared_dot_q_over_z: float, c_r: float) -> float:
+    """Eq. 12: b_r."""
+    return w_squared_dot_q_over_z / c_r
+
+
+@inner
+def falling_gain(a: float, hb: float) -> float:
+    """Eq. 13: what Newton's step multiplies h_r by, for a < 0."""
+    return hb / (hb - a)
+
+
+@inner
+def rising_gain(a: float, hb: float) -> float:
+    """Eq. 15: the same for a >= 0, where eq. 13's denominator could reach zero."""
+    return 1 + a / hb
+
+
+@inner
 def em_step(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit) -> None:
     """Eq. 8."""
     divide(v, fit)
@@ -119,11 +149,11 @@ def propose(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit, faded: float)
 
         for j in range(k, k3 + 1):
             c_r = c[atoms[j]]
-            a = (a0, a1, a2, a3)[j - k] / c_r - 1  # eq. 3
-            hb = h[j] * (b0, b1, b2, b3)[j - k] / c_r + TINY  # eq. 12
-            gain = hb / (hb - a) if a < 0 else 1 + a / hb  # eqs. 13 and 15
+            a = slope((a0, a1, a2, a3)[j - k], c_r)
+            hb = h[j] * curvature((b0, b1, b2, b3)[j - k], c_r) + TINY
+            gain = falling_gain(a, hb) if a < 0 else rising_gain(a, hb)
             gain = min(max(gain + MOMENTUM * trend[j], EPSILON), ALPHA)
-            h_em[j] = max(h[j] * (1 + a), GONE / c_r)  # eq. 8
+            h_em[j] = max(h[j] * em_gain(a), GONE / c_r)
             h_dna[j] = 0 if gain < 0.5 and c_r * h[j] < faded else max(h[j] * gain, GONE / c_r)
             total += c_r * h_dna[j]
 
@@ -170,7 +200,9 @@ def _safe_mix(v: np.ndarray, z_em: np.ndarray, z_dna: np.ndarray, surplus: float
     """DNA's part t of the mix: all of it if possible, as only then do atoms leave.
 
     The cost is convex in t, and with x = (z_dna - z_em) / z at t it lies sum(v log(1 - t x)) above EM's.
-    A cubic bounds that logarithm from above, so no logarithm is needed to prove a mix safe.
+    A cubic bounds that logarithm from above, so no logarithm is needed to prove a mix safe. Its square
+    term is t * second / 2; only half of that is counted, so that a mix must beat EM by a margin, and one that
+    overshoots the minimum to land level with EM is refused.
     """
     real = v.dtype.type
     tiny, t = real(TINY), 1.0
@@ -205,7 +237,7 @@ def admit(W: np.ndarray, c: np.ndarray, v: np.ndarray, fit: Fit, candidates: np.
         dot = square = real(0)
         for n in range(len(v)):
             dot += W[r, n] * q[n]
-        a = dot / c[r] - 1
+        a = slope(dot, c[r])
         if a <= 0:
             continue
         copies = 0

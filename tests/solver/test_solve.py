@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 import reference
+from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from voxsieve.solver import solve
+from voxsieve.solver import ConvergenceWarning, solve
+from voxsieve.solver.blas import blas_threads
 
 SHAPES = {"skinny": (400, 7), "square": (41, 41), "overcomplete": (30, 600)}
 METHODS = ["dna", "em", "paper"]
@@ -83,7 +86,10 @@ def test_zeros_anywhere_work(method, seed):
     V[:, 2] = 0
     init = np.zeros((40, 4))
     init[7, 1] = 1
-    solution = solve(W, V, method=method, init=init, tol=1e-3, max_iter=5000)
+    V[3, 0] = 1
+    with pytest.warns(ConvergenceWarning) as warned:
+        solution = solve(W, V, method=method, init=init, tol=1e-3, max_iter=5000)
+    assert "no atom has" in str(warned[0].message)
     fitted = W.any(axis=1)
     assert not solution.activations[5].any()
     assert not solution.activations[:, 2].any()
@@ -142,6 +148,30 @@ def test_threads_and_batches_give_what_single_vectors_give():
         assert single.cost == pytest.approx(batch.cost[k], abs=max(single.gap, batch.gap[k]))
 
 
+@pytest.mark.filterwarnings("error")
+def test_stopping_short_of_the_tolerance_is_never_silent():
+    W, V, penalty = problem(SHAPES["overcomplete"])
+    V[:, 0] = 0
+    with pytest.warns(ConvergenceWarning, match="2 of 3 vectors"):
+        assert solve(W, V, penalty, max_iter=2).converged.tolist() == [True, False, False]
+    assert solve(W, V, penalty).converged.all()
+    assert not solve(W, V[:, 1], penalty, max_iter=2, tol=0).converged  # asked for, so no warning
+
+
+def test_calls_that_overlap_leave_the_blas_threads_as_they_were():
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with threadpool_limits(3, "blas"):
+        before, first, second = threads(), blas_threads(1), blas_threads(2)
+        first.__enter__()
+        second.__enter__()
+        assert 1 in threads()
+        first.__exit__(None, None, None)
+        second.__exit__(None, None, None)
+        assert threads() == before
+
+
 def test_an_empty_batch_has_an_empty_solution():
     assert solve(np.ones((3, 2)), np.ones((3, 0))).activations.shape == (2, 0)
 
@@ -151,6 +181,7 @@ def test_an_empty_batch_has_an_empty_solution():
     [
         ("W", -np.ones((3, 2)), "non-negative"),
         ("W", np.ones(3), "shape"),
+        ("W", sparse.csr_array(np.ones((3, 2))), "scipy.sparse"),
         ("W", np.ones((3, 0)), "shape"),
         ("W", np.ones((3, 2), complex), "real"),
         ("V", [1, np.nan, 1], "finite"),
