@@ -23,8 +23,10 @@ class Lessons:
 
     def noise(self, audio: ArrayLike, samplerate: int, name: str) -> None:
         sample = listen_to(audio, samplerate, self.dictionary.band_hz)
-        self.dictionary = self.dictionary.with_noise_in(sample, name)
-        if sample.is_talk and Teaching.VOICE in self.dictionary.teaching:
+        before, self.dictionary = self.dictionary, self.dictionary.with_noise_in(sample, name)
+        if self.dictionary is before:
+            self._tell(f"{name}: this sounds like the voice to keep, so it is not used as noise")
+        elif sample.is_talk and Teaching.VOICE in self.dictionary.teaching:
             self._tell(f"{name}: someone is talking in this sample, and will be removed")
         elif sample.is_talk:
             self._tell(

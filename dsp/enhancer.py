@@ -118,8 +118,8 @@ class Enhancer:
         return dictionary
 
     def learn_from(self, other: "Enhancer") -> None:
-        """Replace what it has learned by a copy of what another, with the same dictionary, has."""
-        self._separator.recall(other._separator.learner.copy())
+        """Start from the noises that another Enhancer, with the same dictionary, has learned."""
+        self._separator.recall(other._separator.learner.with_noises_only())
 
     def reset(self) -> None:
         """Forget the stream and what was learned from it, ready for another."""

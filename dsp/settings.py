@@ -20,10 +20,10 @@ CONTROLS = {
         "Strength", 0, 60, 1, "dB", "the most that noise is turned down; 0 leaves the sound as it is"
     ),
     "speech_sparsity": Control(
-        "Speech sparsity", 0, 1, 0.01, "", "higher explains the speech with fewer exemplars"
+        "Speech sparsity", 0, 1, 0.01, "", "higher leaves less noise, and risks weak speech"
     ),
     "noise_sparsity": Control(
-        "Noise sparsity", 0, 1, 0.01, "", "higher explains the noise with fewer exemplars"
+        "Noise sparsity", 0, 1, 0.01, "", "higher removes less, and keeps more of the voice and the room"
     ),
     "iterations": Control(
         "Iterations", 1, 30, 1, "", "solver steps on each 10 ms frame; more fit closer and cost more CPU"

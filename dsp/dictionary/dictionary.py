@@ -92,7 +92,10 @@ class Dictionary:
         return self.with_voice_in(listen_to(audio, samplerate, self.band_hz), name)
 
     def with_noise(self, audio: ArrayLike, samplerate: int, name: str = "my noise") -> "Dictionary":
-        """Add a sound to remove, which may be another person talking. About 10 s of it, alone, is best."""
+        """Add a sound to remove, which may be another person talking. About 10 s of it, alone, is best.
+
+        A talker is removed only if a voice is taught, and a sample of a voice already taught adds nothing.
+        """
         from voxsieve.dsp.dictionary.samples import listen_to
 
         return self.with_noise_in(listen_to(audio, samplerate, self.band_hz), name)
@@ -104,10 +107,16 @@ class Dictionary:
         return replace(taught, teaching=self.teaching | Teaching.VOICE)
 
     def with_noise_in(self, sample: "Sample", name: str) -> "Dictionary":
+        if sample.is_talk and self._is_a_voice_to_keep(sample):
+            return self
         taught = self.extended(sample.noise_cuttings(name), Kind.MY_NOISE)
         return replace(
             taught, teaching=self.teaching | (Teaching.TALKER if sample.is_talk else Teaching.NOISE)
         )
+
+    def _is_a_voice_to_keep(self, sample: "Sample") -> bool:
+        sources, weights = np.unique(self.sources[self.kinds == Kind.MY_VOICE]), self.weighting.window_weights
+        return any(sample.is_spoken_by(self.windows[self.sources == source], weights) for source in sources)
 
     def extended(self, cuttings: "Cuttings", kind: Kind) -> "Dictionary":
         count = len(cuttings.windows)

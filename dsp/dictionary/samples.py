@@ -16,12 +16,15 @@ from voxsieve.dsp.dictionary.exemplars import (
 )
 from voxsieve.dsp.gain.model import gain_model
 from voxsieve.dsp.kinds import Kind
-from voxsieve.dsp.limits import MIN_SAMPLE_SECONDS, Floats
+from voxsieve.dsp.limits import MIN_SAMPLE_SECONDS, TINY, Floats
 from voxsieve.dsp.spectrum.layout import FRAMES_PER_SECOND
+from voxsieve.dsp.spectrum.mel import windows_ending
 
 MOST_FRAMES, STRETCH_FRAMES = 6000, 500  # of a longer sample, evenly spread stretches are heard
 SPOKEN = 0.5  # a frame is speech if the model keeps this share of its power
-VOICE_SHARE, TALK_SHARE = 0.2, 0.7  # of the sample's power that is speech
+VOICE_SHARE, TALK_SHARE = 0.5, 0.7  # of the power that is speech; a voice 5 dB over its noise has 0.7
+VOWELS_DB, COMPARED_WINDOWS, SYLLABLE_FRAMES = 15, 600, 40
+SAME_SPEAKER = 0.28  # one speaker scores about 0.4, and two about 0.1
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,30 @@ class Sample:
     @property
     def is_talk(self) -> bool:
         return self.speech_share > TALK_SHARE
+
+    def is_spoken_by(self, speaker: Floats, weights: Floats) -> bool:
+        """Whether its windows are about as near to a speaker's, given in order, as to each other."""
+        ends = sounding_ends(self._speech, VOWELS_DB)[::2][:COMPARED_WINDOWS]
+        apart = np.abs(ends - ends[:, None]) > SYLLABLE_FRAMES
+        # The speaker's windows go in stretches as long as the sample: a larger choice is always nearer.
+        stretch = min(int(apart.sum() / max(len(ends), 1)), len(speaker))
+        if not stretch:
+            return False
+        own, heard, theirs = (
+            (windows * weights).reshape(len(windows), -1)
+            for windows in (
+                windows_ending(self._speech, ends),
+                windows_ending(self.mels, ends),
+                speaker[: len(speaker) // stretch * stretch],
+            )
+        )
+        clear = (own / (heard + TINY)) ** 2  # only what stands over the noise is compared
+
+        def likeness(others: Floats) -> Floats:
+            return (clear * np.sqrt(own)) @ np.sqrt(others).T / np.sqrt(clear @ others.T + TINY)
+
+        nearest = likeness(theirs).reshape(len(own), -1, stretch).max(axis=2)
+        return bool(np.mean(nearest > (likeness(own) * apart).max(axis=1, keepdims=True)) > SAME_SPEAKER)
 
     def voice_cuttings(self, name: str) -> Cuttings:
         """From the speech alone, so that the room's noise is not taught as the voice."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxsieve.dsp.dictionary.dictionary import Dictionary
+from voxsieve.dsp.dictionary.dictionary import Dictionary, Teaching
 from voxsieve.dsp.fit.background import doubt
 from voxsieve.dsp.kinds import Kind
 from voxsieve.dsp.limits import TINY, Floats, real
@@ -15,6 +15,7 @@ FEATURES = 512  # the window, one anchor for each background part, and padding t
 LEARNED_KINDS = np.array([Kind.LEARNED_VOICE, Kind.LEARNED_NOISE], np.uint8).repeat(256)
 LEARNED_ATOMS = len(LEARNED_KINDS)
 ADAPTIVE_ATOMS = BACKGROUND_PARTS + LEARNED_ATOMS
+RIVAL_PRICE = real(1.15)  # on atoms that would explain a taught voice away, and hide whose it is
 # Overlapping triangles that peak at these bands, and add up to 1.
 PART_SHAPES = np.array(
     [np.interp(np.arange(BANDS), (2, 22, 52, 88), part) for part in np.eye(BACKGROUND_PARTS)], real
@@ -42,6 +43,14 @@ def atoms_for(dictionary: Dictionary, bands: int) -> Atoms:
     kinds = np.concatenate([dictionary.kinds, background, LEARNED_KINDS])
     prices = np.concatenate([dictionary.prices, weighting.adaptive_prices[:-1], np.ones(LEARNED_ATOMS, real)])
     prices[-LEARNED_ATOMS:] = weighting.adaptive_prices[-1]
+    if Teaching.VOICE in dictionary.teaching:
+        telling_talkers_apart = Teaching.TALKER in dictionary.teaching
+        rivals = (
+            ~np.isin(kinds, (Kind.MY_VOICE, Kind.MY_NOISE))
+            if telling_talkers_apart
+            else kinds == Kind.LEARNED_VOICE
+        )
+        prices[rivals] *= RIVAL_PRICE
     return Atoms(W, prices, kinds, weights)
 
 

@@ -53,18 +53,18 @@ def track_floor(background: np.record, mel: Floats) -> None:
 
 
 @inner
-def track_noise(background: np.record, mel: Floats, speech_shares: Floats, band_weights: Floats) -> None:
-    """Take in a frame after it is fitted: noise is learnt only where the speech atoms were quiet."""
+def track_noise(background: np.record, mel: Floats, foreground: Floats, band_weights: Floats) -> None:
+    """Take in a frame after it is fitted: noise is learnt only where the `foreground` share is low."""
     if background.frames_since_silence <= FILLING_FRAMES:
         return
     noise, evidence = background.noise, background.evidence
     speech = sound = TINY
     for band in range(BANDS):
-        speech += band_weights[band] * mel[band] * speech_shares[band]
+        speech += band_weights[band] * mel[band] * foreground[band]
         sound += band_weights[band] * mel[band]
     pause = real((1 - speech / sound) ** 4)
     for band in range(BANDS):
-        rest = real(1) - speech_shares[band]
+        rest = real(1) - foreground[band]
         weight = pause + BETWEEN_WORDS * rest * rest * rest * (real(1) - pause)
         evidence[band] = min(evidence[band] + weight, MEMORY_FRAMES)
         noise[band] += weight / (evidence[band] + real(1e-3)) * (mel[band] - noise[band])

@@ -5,18 +5,19 @@ import numpy as np
 from voxsieve.dsp.fit.atoms import ADAPTIVE_ATOMS, FEATURES, Atoms, write_background
 from voxsieve.dsp.fit.background import BACKGROUND, track_floor, track_noise
 from voxsieve.dsp.fit.sparsity import lean
-from voxsieve.dsp.kinds import KINDS, NOISE, SIDES, SPEECH
+from voxsieve.dsp.kinds import KINDS, NOISE, SIDES, SPEECH, Kind
 from voxsieve.dsp.limits import TINY, Floats, real
 from voxsieve.dsp.spectrum.layout import BACKGROUND_PARTS, BANDS, SILENCE, WINDOW_FEATURES
 from voxsieve.solver.jit import inner, kernel
 from voxsieve.solver.stream import Scanner, follow, sketch
 from voxsieve.solver.update import Fit
 
+MY_NOISE = int(Kind.MY_NOISE)
 STATE = np.dtype(
     [
         ("background", BACKGROUND),
         ("v", real, FEATURES),
-        ("speech_shares", real, BANDS),
+        ("foreground", real, BANDS),
         ("scratch", real, (2, BANDS)),
         ("total", real),  # what v was divided by; 0 in digital silence
     ],
@@ -56,7 +57,7 @@ def fit_frames(
         follow(atoms.W, c, state.v, fit, scanner, iterations, newton)
         _split(atoms, c, fit, state, split)
         lean(atoms, c, fit, thinning, state.scratch, split.lean)
-        track_noise(state.background, split.mel, state.speech_shares, atoms.weights)
+        track_noise(state.background, split.mel, state.foreground, atoms.weights)
 
 
 @inner
@@ -93,8 +94,11 @@ def _split(atoms: Atoms, c: Floats, fit: Fit, state: np.record, split: np.record
             parts[kind, band] *= state.total / (atoms.weights[band] + real(1e-9))
             side[band] += parts[kind, band]
     for band in range(BANDS):
-        share = sides[SPEECH, band] / (sides[SPEECH, band] + sides[NOISE, band] + TINY)
-        state.speech_shares[band] = share**2 / (share**2 + (real(1) - share) ** 2)
+        # A taught noise is no background: smeared over time, it would hide what its own atoms can tell.
+        share = (sides[SPEECH, band] + parts[MY_NOISE, band]) / (
+            sides[SPEECH, band] + sides[NOISE, band] + TINY
+        )
+        state.foreground[band] = share**2 / (share**2 + (real(1) - share) ** 2)
     misfit = real(0)
     for n in range(FEATURES):
         misfit += abs(state.v[n] - fit.z[n])

@@ -60,9 +60,13 @@ class Learner:
         self.frames_to_lesson = LESSON_FRAMES
         return changed
 
-    def copy(self) -> "Learner":
-        """With the same atoms, at the start of another stream."""
-        twin = copy.deepcopy(self)
+    def with_noises_only(self) -> "Learner":
+        """A copy, at the start of a stream.
+
+        That stream may be the one that was heard, where voice atoms would only confirm the gain's mistakes.
+        """
+        twin, voices = copy.deepcopy(self), np.s_[:FIRST_NOISE]
+        twin.windows[voices] = twin._roots[voices] = twin.counts[voices] = twin._matched[voices] = 0
         twin._mels[:], twin.frames_to_lesson = 0, LESSON_FRAMES
         return twin
 

@@ -17,13 +17,13 @@ from voxsieve.solver.jit import inner
 from voxsieve.solver.update import Fit
 
 # For speech and for noise:
-FULL_THRESHOLDS = np.array([0.03, 0.12])  # as shares of the window, at sparsity 1
-CURVES = np.array([1.5, 1.5])  # make the steps along each slider about even
-FULL_TRACES = np.array([0.05, 0.3])  # what still counts of a dropped atom, at sparsity 1
-LEVERAGE = real(1), real(1.5)  # the power to which the odds follow
+FULL_THRESHOLDS = np.array([0.025, 0.28])  # as shares of the window, at sparsity 1
+CURVES = np.array([1.3, 1.7])  # make the steps along each slider about even
+FULL_TRACES = np.array([0.12, 0.25])  # what still counts of a dropped atom, at sparsity 1
+LEVERAGES = np.array([1.8, -1.9])  # the power to which the odds of speech follow
 
 CHOSEN, USUAL = range(2)
-THINNING = np.dtype([("threshold", real), ("trace", real)])
+THINNING = np.dtype([("threshold", real), ("trace", real), ("leverage", real)])
 
 
 @functools.lru_cache(maxsize=16)
@@ -34,6 +34,7 @@ def thinning_for(speech_sparsity: float, noise_sparsity: float) -> np.ndarray:
     )
     thinning = np.empty(sparsities.shape, THINNING)
     thinning["threshold"], thinning["trace"] = FULL_THRESHOLDS * sparsities**CURVES, FULL_TRACES**sparsities
+    thinning["leverage"] = LEVERAGES
     return thinning
 
 
@@ -53,6 +54,6 @@ def lean(atoms: Atoms, c: Floats, fit: Fit, thinning: np.ndarray, standing: Floa
                     left = max(h - own.threshold / c[r], own.trace * h)
                     for band in range(BANDS):
                         standing[setting, band] += left * atoms.W[r, band]
-        power = LEVERAGE[side] if side == SPEECH else -LEVERAGE[side]
+        power = thinning[CHOSEN, side].leverage
         for band in range(BANDS):
             odds[band] *= (standing[CHOSEN, band] / standing[USUAL, band]) ** power

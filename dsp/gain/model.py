@@ -127,6 +127,8 @@ def _session(graph: bytes, frames: int | None = None) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = (
         1  # streams and pieces have their own threads
     )
+    # Unless shapes are fixed, memory planned or pooled for one length of run only lies idle during the next.
+    options.enable_mem_pattern = options.enable_cpu_mem_arena = frames is not None
     options.log_severity_level = 4  # a fault is raised, and need not be printed too
     if frames:
         options.add_free_dimension_override_by_name("frames", frames)
