@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from training.pauses import with_silent_pauses
 from training.shards import CHUNK, FEATURE_STEP, shards_in
 from training.sound import Random
 from voxsieve.dsp.gain.features import FROM_THE_FIT, GROUP_INPUTS
@@ -32,8 +33,9 @@ def batch_of(chunks: np.ndarray, remembers: np.ndarray, device: torch.device, wi
     if without_fit:
         features[..., FROM_THE_FIT] = 0
     grouped = features.take(GROUP_INPUTS, axis=2).transpose(1, 2, 0, 3)
-    rest = chunks["noisy"], chunks["clean"], chunks["speaking"].T, remembers
-    return Batch(tensor(grouped).mul_(FEATURE_STEP), *map(tensor, rest))
+    noisy = tensor(chunks["noisy"])
+    clean, speaking = with_silent_pauses(noisy, tensor(chunks["clean"]), tensor(chunks["speaking"]))
+    return Batch(tensor(grouped).mul_(FEATURE_STEP), noisy, clean, speaking.T, tensor(remembers))
 
 
 def lane(folder: Path, random: Random) -> Iterator[tuple[np.ndarray, bool]]:

@@ -20,7 +20,8 @@ from training.shards import (
     write_shard,
 )
 from training.sound import SAMPLERATE, Random
-from voxsieve.dsp import Dictionary, Recording, Settings
+from voxsieve.dsp import Dictionary, Kind, Recording, Settings
+from voxsieve.dsp.dictionary.dictionary import Teaching
 from voxsieve.dsp.dictionary.exemplars import mel_frames
 from voxsieve.dsp.dictionary.samples import Sample
 from voxsieve.dsp.fit.fitter import Fitter
@@ -31,7 +32,7 @@ from voxsieve.dsp.separator import wishes_for
 from voxsieve.dsp.spectrum.mel import Windower
 
 SHARD_MINUTES = 60
-LEARNING, WITHOUT_FIT, OWN_DICTIONARY, OTHER_SOLVER = 0.7, 0.1, 0.03, 0.06  # how often
+CLEANED, LEARNING, WITHOUT_FIT, OWN_DICTIONARY, OTHER_SOLVER = 0.5, 0.7, 0.1, 0.03, 0.06  # how often
 SPEAKING_POWER = 1e-3  # of a frame, above the rumble, where speech has 1
 
 
@@ -56,19 +57,22 @@ def _features(scene: Scene, dictionary: Dictionary, model: GainModel | None, ran
     def mels_of(audio: np.ndarray) -> np.ndarray:
         return mel_frames(Recording(audio, SAMPLERATE, ""), dictionary.band_hz)
 
-    def heard_in(audio: np.ndarray, cleaned: bool) -> Sample:
-        mels = mels_of(audio)
-        gains = model.gains_without_fit(mels) if model and cleaned else np.ones_like(mels)
-        return Sample(mels, gains, dictionary.band_hz)
-
+    taught = dictionary.teaching
     if scene.voice_sample is not None:
-        dictionary = dictionary.with_voice_in(heard_in(scene.voice_sample, random.random() < 0.5), "")
+        mels = mels_of(scene.voice_sample)
+        gains = model.gains_without_fit(mels) if model and random.random() < CLEANED else np.ones_like(mels)
+        dictionary = dictionary.with_voice_in(Sample(mels, gains, dictionary.band_hz), "")
+        taught = dictionary.teaching
     if scene.noise_sample is not None:
-        dictionary = dictionary.with_noise_in(heard_in(scene.noise_sample, False), "")
-    wishes = wishes_for(dictionary.teaching, scene.only_my_voice)._replace(remove_talker=scene.remove_talker)
+        mels = mels_of(scene.noise_sample)
+        # Taken at its word, so that the model also meets the mistakes that get past the checks.
+        cuttings = Sample(mels, np.ones_like(mels), dictionary.band_hz).noise_cuttings("")
+        dictionary = dictionary.extended(cuttings, Kind.MY_NOISE)
+        taught |= Teaching.TALKER if scene.remove_talker else Teaching.NOISE
+    wishes = wishes_for(taught, scene.only_my_voice)
     # Other dictionaries have other prices.
     by_kind = np.exp(random.normal(0, 0.012, dictionary.kinds.max() + 1)).astype(np.float32)
-    dictionary = replace(dictionary, prices=dictionary.prices * by_kind[dictionary.kinds])
+    dictionary = replace(dictionary, teaching=taught, prices=dictionary.prices * by_kind[dictionary.kinds])
     settings = Settings()
     if random.random() < OTHER_SOLVER:
         settings = Settings(iterations=int(random.integers(1, 9)), method=random.choice(["dna", "em"]))
