@@ -178,7 +178,7 @@ class Rig:
             "DBUS_SESSION_BUS_ADDRESS": f"unix:path={self.folder}/bus",
             "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={self.folder}/none",
         }
-        self.daemons.append(self._spawn(command, env=env, stderr=subprocess.DEVNULL))
+        self.daemons.append(self._spawn(command, env=env))  # a failing test shows why a server died
 
     def kill_server(self):
         for daemon in reversed(self.daemons):

@@ -1,22 +1,18 @@
+import itertools
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import sounds
-from sounds import rms, si_sdr
+from sounds import live, rms, si_sdr
 
-from voxsieve.dsp import Enhancer, Kind, Settings
+from voxsieve.dsp import Dictionary, Enhancer, Kind, Settings
 
 RATE = 16_000
 RATES = [8000, 11_025, 16_000, 22_050, 44_100, 48_000, 96_000, 192_000]
 SPEECH = sounds.speech()
 NOISY = sounds.mix(SPEECH, sounds.noise(len(SPEECH)), 5)
-
-
-def live(audio, samplerate=RATE, **settings):
-    """Through the stream, with the delay taken off."""
-    enhancer = Enhancer(samplerate, settings=Settings(**settings))
-    return np.concatenate([enhancer.process(audio), enhancer.flush()])[enhancer.latency :]
 
 
 def decibels(audio, reference):
@@ -39,20 +35,35 @@ def test_clean_speech_is_left_alone():
     assert si_sdr(band(SPEECH, RATE, 70), band(live(SPEECH), RATE, 70)) > 20  # rumble does go
 
 
+@pytest.mark.parametrize("settings", [Settings(), Settings(lookahead_ms=30), Settings(gain="fit")])
 @pytest.mark.parametrize("seed", range(3))
-def test_any_chunking_gives_the_same_output(seed):
+def test_any_chunking_gives_the_same_output(seed, settings):
     audio = np.stack([NOISY, NOISY[::-1]], axis=1)[: 3 * RATE]
     cuts = np.sort(np.random.default_rng(seed).integers(0, len(audio), 10 ** (seed + 1)))
-    enhancer = Enhancer(22_050)
+    enhancer = Enhancer(22_050, settings=settings)
     chunked = np.concatenate([enhancer.process(block) for block in np.split(audio, cuts)])
-    np.testing.assert_allclose(chunked, Enhancer(22_050).process(audio), atol=1e-6)
+    np.testing.assert_allclose(chunked, Enhancer(22_050, settings=settings).process(audio), atol=1e-6)
 
 
-def test_two_threads_halves_give_what_process_gives():
+def test_a_capture_thread_and_a_solver_thread_give_what_process_gives():
     whole, halves = Enhancer(RATE), Enhancer(RATE)
-    rendered = [halves.render(halves.analyse(block))[0] for block in np.split(NOISY[:RATE], 160)]
-    hop = whole.hop_samples
-    np.testing.assert_array_equal(np.concatenate(rendered)[:-hop, 0], whole.process(NOISY[:RATE])[hop:])
+    with ThreadPoolExecutor(1) as solver:
+        rendering = [solver.submit(halves.render, halves.analyse(block)) for block in np.split(NOISY, 1600)]
+    rendered, hop = np.concatenate([each.result()[0] for each in rendering]), whole.hop_samples
+    np.testing.assert_array_equal(rendered[:-hop, 0], whole.process(NOISY)[hop:])
+
+
+def test_another_thread_may_change_settings_and_dictionary_at_any_moment():
+    enhancer, random, stock = Enhancer(RATE), np.random.default_rng(0), Dictionary.default()
+    dictionaries = stock, stock.with_noise(sounds.noise(RATE, seed=3), RATE)
+    with ThreadPoolExecutor(1) as solver:
+        running = solver.submit(lambda: [enhancer.process(block) for block in np.split(NOISY, 1000)])
+        for turn in itertools.takewhile(lambda _: not running.done(), itertools.count()):
+            enhancer.dictionary = dictionaries[turn % 2]
+            enhancer.settings = Settings(gain=("model", "fit")[turn % 3 == 0], noise_sparsity=random.random())
+    output = np.concatenate(running.result())[enhancer.latency :]
+    assert turn > 5
+    assert si_sdr(SPEECH[: len(output)], output) > si_sdr(SPEECH, NOISY)
 
 
 @pytest.mark.parametrize("samplerate", RATES)
@@ -139,19 +150,31 @@ def test_speech_is_back_at_its_level_soon_after_something_far_louder(frames, gai
     assert decibels(live(disturbed)[later], live(NOISY)[later]) > -1
 
 
-@pytest.mark.parametrize("name", ["speech_sparsity", "noise_sparsity"])
-def test_sparsity_steadily_cuts_its_own_kinds_atoms_and_stays_usable(name):
-    counts = []
+@pytest.mark.parametrize("gain", ["model", "fit"])
+@pytest.mark.parametrize(("name", "direction"), [("speech_sparsity", -1), ("noise_sparsity", 1)])
+def test_sparsity_steadily_cuts_its_own_atoms_and_moves_the_noise_between_words(name, direction, gain):
+    powers = np.mean(SPEECH.reshape(-1, 320) ** 2, axis=1)
+    pauses = np.repeat(powers < powers.max() / 300, 320)
+    counts, levels = [], []
     for sparsity in (0, 0.25, 0.5, 0.75, 1):
-        enhancer, active, blocks = Enhancer(RATE, settings=Settings(**{name: sparsity})), [], []
+        enhancer, active, blocks = Enhancer(RATE, settings=Settings(gain=gain, **{name: sparsity})), [], []
         own = enhancer.is_speech == (name == "speech_sparsity")
         for block in np.split(NOISY, 100):
             blocks.append(enhancer.process(block))
             active.append(np.count_nonzero(enhancer.activations[own]))
+        output = np.concatenate([*blocks, enhancer.flush()])[enhancer.latency :]
         counts.append(np.mean(active))
-        assert si_sdr(SPEECH[: -enhancer.latency], np.concatenate(blocks)[enhancer.latency :]) > 6.5
+        levels.append(direction * decibels(output[pauses], NOISY[pauses]))
+        assert gain == "fit" or si_sdr(SPEECH, output) > 6.5
     assert counts == sorted(counts, reverse=True)
     assert counts[0] > 3 * counts[-1]
+    assert np.diff(levels).min() > 0.5
+    assert levels[-1] - levels[0] > 4
+
+
+@pytest.mark.xfail(reason="the fit alone explains too little of this low voice as speech")
+def test_the_fit_alone_is_usable_at_the_highest_speech_sparsity():
+    assert si_sdr(SPEECH, live(NOISY, gain="fit", speech_sparsity=1)) > si_sdr(SPEECH, NOISY)
 
 
 def test_changing_settings_makes_no_click():
@@ -214,6 +237,9 @@ def test_a_rate_out_of_range_is_refused(samplerate):
         {"noise_sparsity": np.nan},
         {"iterations": 2.5},
         {"method": "x"},
+        {"gain": "wiener"},
+        {"learn": "no"},
+        {"model": 3},
     ],
 )
 def test_a_wrong_setting_is_named(wrong):

@@ -55,7 +55,8 @@ def test_sound_is_normal_after_a_gap_or_a_sample_that_is_no_number(cli, take, fa
 
 
 def square_wave():
-    return np.where(np.arange(32000) // 40 % 2, 1.0, -1.0) * (np.arange(32000) // 4000 % 2)
+    """Speech clipped nearly square, for a plain square wave is removed as noise."""
+    return (60 * sounds.speech(16000)[:32000]).clip(-1, 1)
 
 
 def overdriven_stereo():
@@ -70,6 +71,7 @@ def test_loud_audio_neither_wraps_around_nor_clicks(cli, loud):
     unbounded = enhance(soundfile.read("given.wav", always_2d=True)[0], 16000)
     audible = np.abs(unbounded[:, 0]) > 0.1
     gain, moments = out[audible, 0] / unbounded[audible, 0], np.flatnonzero(audible)
+    assert np.abs(unbounded).max() > 1
     assert gain.min() > 0.5
     assert np.abs(np.diff(gain) / np.diff(moments)).max() < 0.002
 
