@@ -45,9 +45,12 @@ def main() -> None:
     def report(what: str, load: float) -> None:
         print(f"{what}: {100 * load:.2f}% of a core, {load / rnnoise:.2f} of RNNoise", flush=True)
 
+    rival = cpu_seconds(lambda: rivals.deepfilternet(short, RATE), 1) / 30
+    report("DeepFilterNet3", rival)
+
     taught = stock.with_voice(lasting(30, clean), RATE).with_noise(lasting(10, noisy - clean), RATE)
     for what, audio, rate, dictionary in (
-        ("48 kHz (target 0.5)", short, RATE, stock),
+        ("48 kHz (target 0.7)", short, RATE, stock),
         ("48 kHz, taught", short, RATE, taught),
         ("48 kHz stereo", np.stack([short, short[::-1]], axis=1), RATE, stock),
         ("8 kHz", lasting(30, rate=8000), 8000, stock),
@@ -58,7 +61,7 @@ def main() -> None:
             cpu_seconds(lambda job=(audio, rate, dictionary): in_blocks(*job)) / 30,
         )
     report(
-        "enhance, 10 minutes at 48 kHz (target 0.5)",
+        "enhance, 10 minutes at 48 kHz (target 0.6)",
         (cpu := cpu_seconds(lambda: enhance(long, RATE), 2)) / 600,
     )
     print(f"  keeps {cpu / best_seconds(lambda: enhance(long, RATE), 2):.2f} cores busy")
