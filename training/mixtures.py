@@ -23,7 +23,7 @@ from training.sound import SAMPLERATE, Random
 from voxsieve.dsp import Dictionary, Kind, Recording, Settings
 from voxsieve.dsp.dictionary.dictionary import Teaching
 from voxsieve.dsp.dictionary.exemplars import mel_frames
-from voxsieve.dsp.dictionary.samples import Sample
+from voxsieve.dsp.dictionary.samples import Sample, noise_cuttings
 from voxsieve.dsp.fit.fitter import Fitter
 from voxsieve.dsp.fit.learning import LESSON_FRAMES, Learner
 from voxsieve.dsp.gain.features import FROM_THE_FIT, FeatureMaker
@@ -46,7 +46,7 @@ def shard(
     mixtures, frames = [], 0
     while frames < minutes * 6000:
         # Learning needs time to show what it is worth.
-        chunks = random.choice([2, 4, 6], p=(0.72, 0.2, 0.08)) if model else 2
+        chunks = random.choice([2, 4, 6], p=(0.68, 0.22, 0.1)) if model else 2
         scene = director.scene(chunks * CHUNK_FRAMES / 100)
         features = _features(scene, own if random.random() < OWN_DICTIONARY else dictionary, model, random)
         mixtures.append(_chunks(scene, features))
@@ -67,8 +67,8 @@ def _features(scene: Scene, dictionary: Dictionary, model: GainModel | None, ran
     if scene.noise_sample is not None:
         mels = mels_of(scene.noise_sample)
         # Taken at its word, so that the model also meets the mistakes that get past the checks.
-        sample = Sample(mels, np.full_like(mels, scene.remove_talker), dictionary.band_hz)
-        dictionary = dictionary.extended(sample.noise_cuttings(""), Kind.MY_NOISE)
+        cuttings = noise_cuttings(mels, dictionary.band_hz, "", is_talk=scene.remove_talker)
+        dictionary = dictionary.extended(cuttings, Kind.MY_NOISE)
         taught |= Teaching.TALKER if scene.remove_talker else Teaching.NOISE
     wishes = wishes_for(taught, scene.only_my_voice)
     # Other dictionaries have other prices.

@@ -44,14 +44,25 @@ def engine(random: Random, talk: Talk) -> np.ndarray:
     pitch = log_uniform(random, 25, 400) * np.exp(
         log_uniform(random, 0.001, 0.15) * wander(random, 10, LENGTH)
     )
-    cycles = np.cumsum(pitch) / SAMPLERATE
-    harmonics = np.arange(1, min(60, int(7500 / pitch.max())))
-    shape = np.fft.irfft(
-        [0, *(random.standard_normal(len(harmonics)) * harmonics ** -random.uniform(0.3, 1.5))], 4096
-    )
-    tone, rest = shape[(cycles * 4096).astype(int) % 4096], steady(random, talk)
+    tone, rest = _buzz(random, pitch, most_harmonics=60, slope=random.uniform(0.3, 1.5)), steady(random, talk)
     throb = 1 + random.random() * np.sin(2 * np.pi * log_uniform(random, 3, 40) * TIME)
-    return tone / tone.std() + log_uniform(random, 0.05, 2) * throb * rest / rest.std()
+    return tone + log_uniform(random, 0.05, 2) * throb * rest / rest.std()
+
+
+def revving(random: Random, talk: Talk) -> np.ndarray:
+    """Saws, drills and mopeds: a rough buzz that glides about the pitch of speech."""
+    throttle = np.tanh(random.uniform(0.5, 3) * wander(random, log_uniform(random, 4, 30), LENGTH))
+    roughness = log_uniform(random, 0.001, 0.03) * wander(random, 900, LENGTH)
+    pitch = log_uniform(random, 70, 260) * np.exp(random.uniform(0.03, 0.45) * throttle + roughness)
+    tone, rest = _buzz(random, pitch, most_harmonics=100, slope=random.uniform(0, 1)), steady(random, talk)
+    sound = (tone + log_uniform(random, 0.1, 1) * rest / rest.std()) * np.exp(random.random() * throttle)
+    return filtered(sound, response(colour(random, -1, 6)))
+
+
+def _buzz(random: Random, pitch_hz: np.ndarray, most_harmonics: int, slope: float) -> np.ndarray:
+    harmonics = np.arange(1, min(most_harmonics, int(7500 / pitch_hz.max())))
+    period = np.fft.irfft([0, *(random.standard_normal(len(harmonics)) * harmonics**-slope)], 4096)
+    return period[(np.cumsum(pitch_hz) / SAMPLERATE * 4096).astype(int) % 4096] / period.std()
 
 
 def _scattered(random: Random, per_second: float, event: Callable[[], np.ndarray]) -> np.ndarray:
@@ -152,10 +163,12 @@ MAKERS = {
     mains: 5,
     swelling: 8,
     babble: 18,
-    engine: 4,
+    engine: 3,
+    revving: 5,
     calls: 6,
     clatter: 7,
     bursts: 9,
     thumps: 5,
     cries: 3,
 }
+VOICE_LIKE = revving, engine, calls, cries

@@ -6,6 +6,7 @@ import numpy as np
 
 from training import noises, voices
 from training.corpus import Clip, Corpus
+from training.lessons import UNTAUGHT, Lesson, Sound, draw_lesson
 from training.sound import (
     GRID_HZ,
     SAMPLERATE,
@@ -19,22 +20,25 @@ from training.sound import (
     response,
     room,
     samples,
+    wander,
 )
 from training.voices import Source
 
-MADE_UP_NOISE = 0.38  # of all noises
-SEQUEL, SEQUEL_SECONDS = 0.22, 6
-# How often each lesson is given. Only the last four ask for speech to be removed.
-LESSONS = {
-    "": 0.42,
-    "voice": 0.04,
-    "noise": 0.055,
-    "voice noise": 0.14,
-    "talker": 0.08,
-    "voice talker": 0.14,
-    "voice only": 0.11,
-    "voice noise only": 0.015,
-}
+# How often a scene has each of these.
+MADE_UP_NOISE, VOICE_LIKE_NOISE = 0.38, 0.4  # the second where a talker is named, and nobody is to be removed
+SEQUEL, SEQUEL_SECONDS = 0.3, 6
+GUEST, GUEST_OF_TAUGHT_VOICE, NOBODY = 0.13, 0.2, 0.03
+CLEAN_RUMBLE, NOISY_RUMBLE = 0.55, 0.4
+MUTED_START = 0.12
+NOISY_SAMPLE, VOICE_IN_NOISE_SAMPLE = 0.3, 0.06
+
+
+class Cast(NamedTuple):
+    me: Source
+    talker: Source
+    stranger: Source
+    guest: Source
+    place: Source
 
 
 class Scene(NamedTuple):
@@ -65,17 +69,20 @@ class Director:
         def talk(random: Random, length: int) -> np.ndarray:
             return voices.talker(random, corpus.speech.draw(random, 10).audio).play(random, length)
 
-        self._made_up = [
-            at_level(0, maker(random, talk)) for maker, count in noises.MAKERS.items() for _ in range(count)
-        ]
+        clips = {
+            maker: [at_level(0, maker(random, talk)) for _ in range(count)]
+            for maker, count in noises.MAKERS.items()
+        }
+        self._made_up, self._voice_like = (
+            [clip for maker in makers for clip in clips[maker]] for makers in (clips, noises.VOICE_LIKE)
+        )
 
     def scene(self, seconds: float) -> Scene:
         """Some go on with another talker in another place, where all that was heard or taught is stale."""
-        random = self._random
-        lesson = random.choice(list(LESSONS), p=list(LESSONS.values())).split()
+        lesson = draw_lesson(self._random)
         scene = self._scene(seconds, lesson)
-        while "talker" not in lesson and "only" not in lesson and self._chance(SEQUEL):
-            scene = scene.then(self._scene(SEQUEL_SECONDS, []), random.normal(0, 6))
+        while not lesson.asks_for_removal and self._chance(SEQUEL):
+            scene = scene.then(self._scene(SEQUEL_SECONDS, UNTAUGHT), self._random.normal(0, 6))
         return scene
 
     def collection(self, speech: bool) -> list[np.ndarray]:
@@ -84,64 +91,83 @@ class Director:
         clips: list[Clip] = [shelf.draw(self._random) for _ in range(self._random.integers(2, 14))]
         return [clip.audio[: samples(20)].astype(np.float32) for clip in clips]
 
-    def _scene(self, seconds: float, lesson: list[str]) -> Scene:
-        random, chance, length = self._random, self._chance, samples(seconds)
-        removal = "talker" in lesson or "only" in lesson
-        kept_apart = seconds if lesson else 0
-        clip = self._corpus.speech.draw(random, (20 if chance(0.6) else 12) if lesson else seconds - 6)
-        me, other, guest = (
-            voices.talker(random, own.audio, kept_apart)
-            for own in (clip, *(self._corpus.speech.draw(random, 12, but=clip) for _ in range(2)))
-        )
-        impostor = "noise" in lesson and chance(0.12)
-        place = self._impostor(seconds) if impostor else self._place(seconds, seconds * ("noise" in lesson))
-
-        clean, levels = self._speech(me, length, plain=removal), np.ones(length, np.float32)
-        talking = removal and chance(0.3 if lesson == ["talker"] else 0.8 if "only" in lesson else 0.7)
-        talk = talking * amplitude(random.uniform(-10, 3)) * self._speech(other, length, plain=True)
-        if talking and "voice" in lesson and chance(0.45 if "only" in lesson else 0.25):
-            # Without "only my voice", a stranger who speaks first may be a guest.
-            clean, talk = self._turns(clean, talk, me_first=chance(0.55 if "only" in lesson else 0.85))
-        elif "only" not in lesson and chance(0.2 if "voice" in lesson else 0.13):
-            clean, levels = self._conversation(clean, self._speech(guest, length, plain=True))
-        elif chance(0.03):
-            clean[:] = 0
-        if chance(0.5) and clean.any():
-            level_db = random.uniform(-45, -17)
+    def _scene(self, seconds: float, lesson: Lesson) -> Scene:
+        random, length, cast = self._random, samples(seconds), self._cast(seconds, lesson)
+        clean, talk, levels = self._voices(cast, lesson, length)
+        if self._chance(CLEAN_RUMBLE) and clean.any():
+            level_db = random.uniform(-42, -17)
             clean += levels * self._rumble(length, level_db, top_hz=120 if level_db < -28 else 40)
-
-        light = chance(0.6 if talking else 0.03 if "noise" in lesson else 0.35 if removal else 0.13)
-        snr_db = random.uniform(25, 65) if light else random.uniform(-5, 14 if lesson else 22)
-        noise = levels.min() * self._noise(place, length, -snr_db) + levels * talk
-
-        voice_sample = noise_sample = None
-        if "voice" in lesson:  # a stale voice, where nobody has to be told apart
-            stale = not talking and "only" not in lesson and chance(0.55 if removal else 0.15)
-            stranger = voices.talker(random, self._corpus.speech.draw(random, 12, but=clip).audio)
-            voice_sample = self._sample(stranger if stale else me, 30, place if chance(0.3) else None)
-        if "talker" in lesson:  # by mistake, it may be the user
-            mistaken = not talking and chance(0.15 if "voice" in lesson else 0.8)
-            noise_sample = self._sample(me if mistaken else other, 30, place if chance(0.25) else None)
-        elif "noise" in lesson:  # it may be stale, or have caught the user's voice
-            noise_sample = self._sample(self._place(0, 0) if not impostor and chance(0.1) else place, 10)
-            if not impostor and chance(0.06):
-                noise_sample += amplitude(random.uniform(-5, 8)) * me.play(random, len(noise_sample), True)
-        # An animal or a crowd may be taken for a talker.
-        remove_talker = "talker" in lesson or ("noise" in lesson and chance(0.5 if impostor else 0.05))
+        noise = levels.min() * self._noise(cast.place, length, -self._snr_db(lesson)) + talk
 
         top_hz = random.choice([4000, random.uniform(3400, 7500), 8000], p=(0.04, 0.06, 0.9))
         if top_hz < SAMPLERATE / 2:  # a telephone, a headset or a codec
             line = response(1 / (1 + (GRID_HZ / top_hz / 0.95) ** random.uniform(30, 100)))
             clean, noise = filtered(clean, line), filtered(noise, line)
-        if chance(0.2):  # a microphone that was muted
-            start = samples(random.uniform(0.1, 1.5))
-            if chance(0.85):  # or a gate that opens for the first word, mostly in a quiet room
-                noise *= amplitude(-30 * chance(0.5))
-                start = max(start + int(np.argmax(np.abs(clean[start:]) > 1)) - samples(0.015), 0)
-            clean[:start] = noise[:start] = 0
+        if self._chance(MUTED_START):
+            self._mute_start(clean, noise)
+
+        taught = (self._sample(sound, cast) if sound else None for sound in (lesson.voice, lesson.noise))
+        # An animal or a crowd may be taken for a talker.
+        mistaken = {Sound.IMPOSTOR: 0.5, None: 0}.get(lesson.noise, 0.05)
+        remove_talker = lesson.names_a_talker or self._chance(mistaken)
         return Scene(
-            clean + noise, clean, levels, top_hz, voice_sample, noise_sample, remove_talker, "only" in lesson
+            clean + noise,
+            clean,
+            levels,
+            top_hz,
+            next(taught),
+            next(taught),
+            remove_talker,
+            lesson.only_my_voice,
         )
+
+    def _cast(self, seconds: float, lesson: Lesson) -> Cast:
+        random, shelf, taught = self._random, self._corpus.speech, lesson != UNTAUGHT
+        clip = shelf.draw(random, (20 if self._chance(0.6) else 12) if taught else seconds - 6)
+        me, talker, stranger, guest = (
+            voices.talker(random, own.audio, seconds * taught)
+            for own in (clip, *(shelf.draw(random, 12, but=clip) for _ in range(3)))
+        )
+        if lesson.noise is Sound.IMPOSTOR:
+            return Cast(me, talker, stranger, guest, self._impostor(seconds))
+        # Such a noise must not pass for the second person, whose presence has a talker removed.
+        voice_like = lesson.names_a_talker and not lesson.intruder and self._chance(VOICE_LIKE_NOISE)
+        place = self._place(seconds, seconds * (Sound.PLACE in (lesson.voice, lesson.noise)), voice_like)
+        return Cast(me, talker, stranger, guest, place)
+
+    def _voices(self, cast: Cast, lesson: Lesson, length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The wanted speech, the unwanted, and the level of whoever speaks."""
+        only, levels = lesson.only_my_voice, np.ones(length, np.float32)
+        clean, talk = self._speech(cast.me, length, plain=lesson.asks_for_removal), np.zeros_like(levels)
+        if lesson.intruder:
+            talk = amplitude(self._random.uniform(-10, 3)) * self._speech(cast.talker, length, plain=True)
+        if lesson.intruder and lesson.voice and self._chance(0.45 if only else 0.25):
+            # Without "only my voice", a stranger who speaks first may be a guest.
+            clean, talk = self._turns(clean, talk, me_first=self._chance(0.55 if only else 0.85))
+        elif not only and self._chance(GUEST_OF_TAUGHT_VOICE if lesson.voice else GUEST):
+            clean, levels = self._conversation(clean, self._speech(cast.guest, length, plain=True))
+        elif self._chance(NOBODY):
+            clean[:] = 0
+        return clean, levels * talk, levels
+
+    def _snr_db(self, lesson: Lesson) -> float:
+        if lesson.intruder:
+            nearly_clean = 0.6
+        elif lesson.asks_for_removal:
+            nearly_clean = 0.25
+        else:  # nobody teaches a noise that cannot be heard
+            nearly_clean = 0.03 if lesson.noise else 0.14
+        if self._chance(nearly_clean):
+            return self._random.uniform(25, 65)
+        return self._random.uniform(-5, 22 if lesson == UNTAUGHT else 14)
+
+    def _mute_start(self, clean: np.ndarray, noise: np.ndarray) -> None:
+        """By a microphone's button, or more often by a gate that opens for the first word."""
+        start = samples(self._random.uniform(0.1, 1.5))
+        if self._chance(0.8):
+            noise *= amplitude(-30 * self._chance(0.5))
+            start = max(start + int(np.argmax(np.abs(clean[start:]) > 1)) - samples(0.015), 0)
+        clean[:start] = noise[:start] = 0
 
     def _chance(self, probability: float) -> bool:
         return self._random.random() < probability
@@ -181,10 +207,11 @@ class Director:
             theirs = theirs * (1 - my_turn)
         return mine * my_turn, theirs * amplitude(self._random.uniform(-6, 3))
 
-    def _place(self, seconds: float, kept_apart: float) -> Source:
+    def _place(self, seconds: float, kept_apart: float, voice_like: bool = False) -> Source:
         random = self._random
-        if self._chance(MADE_UP_NOISE):
-            audio = self._made_up[random.integers(len(self._made_up))]
+        if voice_like or self._chance(MADE_UP_NOISE):
+            clips = self._voice_like if voice_like else self._made_up
+            audio = clips[random.integers(len(clips))]
         else:
             audio = self._corpus.noise.draw(
                 random, max(0.7 * seconds, 4) if seconds > 6 or kept_apart else 0
@@ -214,8 +241,9 @@ class Director:
             noise *= np.where(step == self._chance(0.3), 1, amplitude(random.uniform(-40, -10)))
         for _ in range(random.choice(3, p=(0.45, 0.4, 0.15))):
             noise += amplitude(random.uniform(-28, -2)) * self._place(0, 0).play(random, length)
-        if self._chance(0.3) and level_db > -25:  # a fainter one could not be told from the clean side's
-            noise += self._rumble(length, random.uniform(-12, 12), top_hz=120)
+        if self._chance(NOISY_RUMBLE) and level_db > -25:  # a fainter one is like the clean side's
+            swell = np.exp(random.uniform(0, 0.7) * wander(random, 2 * length / SAMPLERATE, length))
+            noise += swell * self._rumble(length, random.uniform(-12, 12), top_hz=120)
         return at_level(level_db, noise)
 
     def _rumble(self, length: int, level_db: float, top_hz: float) -> np.ndarray:
@@ -224,12 +252,18 @@ class Director:
         gains = (1 + GRID_HZ / log_uniform(random, 12, top_hz)) ** -random.uniform(1, 2.5)
         return at_level(level_db, hiss(random, length, gains + log_uniform(random, 1e-4, 5e-3)))
 
-    def _sample(self, own: Source, most_seconds: float, place: Source | None = None) -> np.ndarray:
+    def _sample(self, sound: Sound, cast: Cast) -> np.ndarray:
         """Recorded on another day, so in a slightly different colour."""
-        random = self._random
-        length = min(round(len(own.sample) / own.speed), samples(most_seconds * random.uniform(0.6, 1.2)))
-        length = max(length, SAMPLERATE)
+        random, people = (
+            self._random,
+            {Sound.ME: cast.me, Sound.TALKER: cast.talker, Sound.STRANGER: cast.stranger},
+        )
+        own = people.get(sound) or (self._place(0, 0) if sound is Sound.ELSEWHERE else cast.place)
+        most = samples((30 if sound in people else 10) * random.uniform(0.6, 1.2))
+        length = max(min(round(len(own.sample) / own.speed), most), SAMPLERATE)
         sample = own.play(random, length, sample=True)
-        if place:
-            sample += amplitude(random.uniform(-30, -5)) * place.play(random, length, sample=True)
+        if sound in people and self._chance(NOISY_SAMPLE):
+            sample += amplitude(random.uniform(-30, -5)) * cast.place.play(random, length, sample=True)
+        elif sound is Sound.PLACE and self._chance(VOICE_IN_NOISE_SAMPLE):
+            sample += amplitude(random.uniform(-5, 8)) * cast.me.play(random, length, sample=True)
         return filtered(sample, response(colour(random, random.normal(0, 0.4), random.uniform(0, 1.5))))

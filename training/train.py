@@ -17,7 +17,7 @@ from training.model import GainNetwork
 from training.shards import CHUNK_FRAMES, shards_in
 from voxsieve.dsp.gain.features import FROM_THE_FIT, GROUP_INPUTS
 
-MATRIX_RATE, OTHER_RATE, WEIGHT_DECAY = 0.003, 0.001, 0.03
+MATRIX_RATE, OTHER_RATE, WEIGHT_DECAY = 0.002, 0.0007, 0.03
 WARM_UP_STEPS, DECAYING_SHARE = 50, 0.9  # the rates fall to zero over the last part of the steps
 AVERAGING = 0.005  # the weights that are validated and exported are a running mean of the steps'
 CROWDS = 3  # take turns, so that one step does not hear the sequel of the last

@@ -68,9 +68,8 @@ def source(random: Random, audio: np.ndarray, speed: float, taps: np.ndarray, sc
 
 
 def talker(random: Random, audio: np.ndarray, scene_seconds: float = 0) -> Source:
-    speed = random.choice(
-        [1, log_uniform(random, 0.82, 1.15), log_uniform(random, 1.15, 1.6)], p=(0.2, 0.75, 0.05)
-    )
+    speeds = [(1, 1), (0.82, 1.15), (0.68, 0.82), (1.15, 1.6)]
+    speed = log_uniform(random, *speeds[random.choice(len(speeds), p=(0.2, 0.67, 0.08, 0.05))])
     gains = colour(random, random.normal(0, 1), random.uniform(0, 3))
     if random.random() < 0.15:  # a small microphone
         gains = gains / (1 + (log_uniform(random, 80, 350) / (GRID_HZ + 1)) ** 2)

@@ -79,12 +79,16 @@ class Sample:
         )
 
     def noise_cuttings(self, name: str) -> Cuttings:
-        ends = sounding_ends(self.mels, RANGE_DB[Kind.MY_NOISE])
-        return from_frames(self.mels, ends, self.band_hz, name, TALKER_PITCH_STEPS if self.is_talk else 1)
+        return noise_cuttings(self.mels, self.band_hz, name, self.is_talk)
 
     @cached_property
     def _speech(self) -> Floats:
         return self.mels * self.gains
+
+
+def noise_cuttings(mels: Floats, band_hz: Floats, name: str, is_talk: bool) -> Cuttings:
+    ends = sounding_ends(mels, RANGE_DB[Kind.MY_NOISE])
+    return from_frames(mels, ends, band_hz, name, TALKER_PITCH_STEPS if is_talk else 1)
 
 
 def listen_to(audio: ArrayLike, samplerate: int, band_hz: Floats) -> Sample:
