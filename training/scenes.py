@@ -156,9 +156,9 @@ class Director:
         elif lesson.asks_for_removal:
             nearly_clean = 0.25
         else:  # nobody teaches a noise that cannot be heard
-            nearly_clean = 0.03 if lesson.noise else 0.14
+            nearly_clean = 0.03 if lesson.noise else 0.2
         if self._chance(nearly_clean):
-            return self._random.uniform(25, 65)
+            return log_uniform(self._random, 22, 65)
         return self._random.uniform(-5, 22 if lesson == UNTAUGHT else 14)
 
     def _mute_start(self, clean: np.ndarray, noise: np.ndarray) -> None:
