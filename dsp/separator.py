@@ -13,7 +13,7 @@ from voxsieve.dsp.gain.features import FeatureMaker, Wishes
 from voxsieve.dsp.gain.lookahead import Lookahead
 from voxsieve.dsp.gain.model import Judge, Verdict, gain_model
 from voxsieve.dsp.gain.plain import PlainGain
-from voxsieve.dsp.gain.strength import adjusted
+from voxsieve.dsp.gain.strength import NO_PRESENCE, adjusted
 from voxsieve.dsp.settings import Settings
 
 
@@ -60,9 +60,10 @@ class Separator:
         splits = self.fitter.splits(windows, settings)
         if self._judge:
             gains, probabilities, held = self._verdict(self._judge, splits, settings)
-            self.speech_probability = float(probabilities[-1])
+            self.speech_probability, presence = float(probabilities[-1]), probabilities
         else:
             gains = held = self._plain.gains(splits)
+            presence = NO_PRESENCE
             powers = np.square(windows[-1, 0], dtype=float)
             self.speech_probability = float(gains[-1] ** 2 @ powers / (powers.sum() + 1e-300))
 
@@ -71,7 +72,7 @@ class Separator:
             self.fitter.write_learned(self.learner.windows, changed)
         leans = splits["lean"].copy()
         if lookahead_frames:
-            gains, leans = self._lookahead.late(held, leans)
+            gains, leans, presence = self._lookahead.late(held, leans, presence)
         if self.workings is not None:
             if self._judge:
                 other = self._plain.gains(splits)
@@ -79,7 +80,7 @@ class Separator:
                 self._onlooker = self._onlooker or Judge(gain_model(settings.model))
                 other, probabilities, _ = self._verdict(self._onlooker, splits, settings)
             self.workings.append(Workings(gains.copy(), other.copy(), leans, probabilities.flatten()))
-        return adjusted(gains, leans, float(settings.strength_db))
+        return adjusted(gains, leans, presence, float(settings.strength_db))
 
     def _verdict(self, judge: Judge, splits: np.ndarray, settings: Settings) -> Verdict:
         wishes = wishes_for(self.fitter.dictionary.teaching, settings.only_my_voice)

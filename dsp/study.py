@@ -18,7 +18,7 @@ from voxsieve.dsp.fit.insight import Insight
 from voxsieve.dsp.fit.sparsity import thinning_for
 from voxsieve.dsp.fit.trace import Activity, Trace
 from voxsieve.dsp.floats import Floats, real
-from voxsieve.dsp.gain.strength import adjusted
+from voxsieve.dsp.gain.strength import NO_PRESENCE, adjusted
 from voxsieve.dsp.pieces import PiecePlan, in_whole_hops, piece_enhancer
 from voxsieve.dsp.settings import Settings
 from voxsieve.dsp.spectrum.framing import Framer, Framing
@@ -59,10 +59,12 @@ class _Notes:
         for index in range(bisect_right(starts, first) - 1, bisect_left(starts, last)):
             yield starts[index] - first, self.traces[index]
 
-    def adjusted(self, gains: np.ndarray, first: int, last: int, settings: Settings) -> Floats:
+    def adjusted(self, gain: str, first: int, last: int, settings: Settings) -> Floats:
+        gains = (self.chosen if gain == settings.gain else self.other)[first:last].astype(real)
+        presence = self.presence[first:last] if gain == "model" else NO_PRESENCE
         thinning, traces = _thinning(settings), list(self.traces_over(first, last))
         leans = np.concatenate([trace.leans(thinning) for _, trace in traces])[-traces[0][0] :]
-        return adjusted(gains[first:last].astype(real), leans[: last - first], float(settings.strength_db))
+        return adjusted(gains, leans[: last - first], presence, float(settings.strength_db))
 
 
 class PieceReader:
@@ -131,7 +133,7 @@ class Study:
         audio = self._piece.read((first - FILLING_HOPS) * hop, last * hop)
         speech, filling = np.empty_like(audio), np.ones((FILLING_HOPS, BANDS), real)
         for notes in self._notes:
-            gains = np.concatenate([filling, notes.adjusted(notes.chosen, first, last, settings)])
+            gains = np.concatenate([filling, notes.adjusted(settings.gain, first, last, settings)])
             channels = len(notes.columns)
             samples, spectra = Framer(framing, channels).analyse(audio[:, notes.columns])
             synthesiser = Synthesiser(framing, bands, channels, 0)
@@ -142,9 +144,8 @@ class Study:
         """From one frame to another."""
         gains, entries = np.zeros((last - first, 2, BANDS), real), []
         for notes in self._notes:
-            both: list[np.ndarray] = [notes.chosen, notes.other]
-            for place, one in enumerate(both if settings.gain == "model" else both[::-1]):
-                gains[:, place] += notes.adjusted(one, first, last, settings) / real(len(self._notes))
+            for place, gain in enumerate(("model", "fit")):
+                gains[:, place] += notes.adjusted(gain, first, last, settings) / real(len(self._notes))
             for offset, trace in notes.traces_over(first, last):
                 frames, atoms, shares = trace.activity(_thinning(settings))
                 entries.append((frames + offset, atoms, shares))

@@ -18,7 +18,7 @@ from voxsieve.app.live.model import Listen, Snapshot, Switches
 from voxsieve.app.live.protocol import MAX_UNREPORTED
 from voxsieve.app.live.streams import Outlet
 from voxsieve.dsp import Dictionary, Enhancer, Settings
-from voxsieve.dsp.gain.strength import adjusted
+from voxsieve.dsp.gain.strength import NO_PRESENCE, adjusted
 from voxsieve.dsp.separator import Workings
 
 BATCH_HOPS = 4  # with cold caches, most of the work is in waking up, and takes no longer for a few hops
@@ -149,13 +149,12 @@ class Pipeline:
         self._count += 1
         settings = self.enhancer.settings
         chosen, other, leans, presence = map(np.concatenate, zip(*workings, strict=True))
-        both = (chosen, other) if settings.gain == "model" else (other, chosen)
+        model, fit = (chosen, other) if settings.gain == "model" else (other, chosen)
+        both = (model, leans, presence), (fit, leans, NO_PRESENCE)
         return {
             "activations": self.enhancer.activations[None].astype(np.float32).repeat(hops, axis=0),
             "kinds": self.enhancer.kinds,
-            "gains": np.stack(
-                [adjusted(gains, leans, float(settings.strength_db)) for gains in both], axis=1
-            ),
+            "gains": np.stack([adjusted(*one, float(settings.strength_db)) for one in both], axis=1),
             "presence": presence,
             "insight": None if self._count % INSIGHT_EVERY else self.enhancer.insight(STRONGEST),
         }

@@ -31,13 +31,13 @@ class Lookahead:
     def __init__(self, frames: int, reconsider: Callable[[Floats], Floats]) -> None:
         """`reconsider` turns a run of rows, one for each frame, into their gains."""
         self.frames, self._reconsider = frames, reconsider
-        self._rows, self._leans = Recent(frames), Recent(frames)
+        self._rows, self._leans, self._presence = Recent(frames), Recent(frames), Recent(frames)
         self._due = np.empty((0, BANDS), real)  # judged already, for the next frames
 
-    def late(self, rows: Floats, leans: Floats) -> tuple[Floats, Floats]:
-        """As many gains and leans as there are rows, `frames` late."""
+    def late(self, rows: Floats, leans: Floats, presence: Floats) -> tuple[Floats, Floats, Floats]:
+        """The gains of as many frames as there are rows, with their leans and presence, `frames` late."""
         count, rows, stride = len(rows), self._rows.then(rows), max(1, self.frames + 1 - ENOUGH_FRAMES)
         runs = (rows[start : start + self.frames + 1] for start in range(len(self._due), count, stride))
         gains = np.concatenate([self._due, *(self._reconsider(run)[:stride] for run in runs)])
         self._due = gains[count:]
-        return gains[:count], self._leans.then(leans)[:count]
+        return gains[:count], self._leans.then(leans)[:count], self._presence.then(presence)[: len(presence)]

@@ -49,11 +49,15 @@ def test_the_fit_alone_removes_steady_noise():
     assert si_sdr(SPEECH, output) > si_sdr(SPEECH, NOISY)
 
 
+@pytest.mark.parametrize("lookahead_ms", [0, 30])
+@pytest.mark.parametrize("snr_db", [10, 20, 30, 45])
 @pytest.mark.parametrize("make_noise", [sounds.noise, hum])
-def test_at_strength_40_steady_noise_in_a_pause_falls_by_30_db(make_noise):
+def test_at_strength_40_steady_noise_in_a_pause_falls_by_30_db(make_noise, snr_db, lookahead_ms):
     speech = np.concatenate([SPEECH[: 5 * RATE], PAUSE, SPEECH[5 * RATE :]])
-    noisy, pause = sounds.mix(speech, make_noise(len(speech)), 10), np.s_[round(5.4 * RATE) : 7 * RATE]
-    assert gain_db(noisy[pause], live(noisy, strength_db=40)[pause]) < -30
+    noisy, pause = sounds.mix(speech, make_noise(len(speech)), snr_db), np.s_[round(5.4 * RATE) : 7 * RATE]
+    output = live(noisy, strength_db=40, lookahead_ms=lookahead_ms)
+    assert gain_db(noisy[pause], output[pause]) < -30
+    assert sounds.level_db(speech, output) > -1
 
 
 def test_mains_hum_does_not_come_back_with_each_word():
