@@ -17,6 +17,7 @@ class Sound(Enum):
     PLACE = auto()  # the scene's noise
     IMPOSTOR = auto()  # the scene's noise, where only a sample tells that from a voice
     ELSEWHERE = auto()  # a noise that is not in the scene
+    STRETCH = auto()  # of the scene itself: an intruder's turn, or by mistake some of mine
 
 
 class Lesson(NamedTuple):
@@ -27,7 +28,7 @@ class Lesson(NamedTuple):
 
     @property
     def names_a_talker(self) -> bool:
-        return self.noise in (Sound.ME, Sound.TALKER)
+        return self.noise in (Sound.ME, Sound.TALKER, Sound.STRETCH)
 
     @property
     def asks_for_removal(self) -> bool:
@@ -48,6 +49,8 @@ ODDS = {
     Lesson(Sound.ME, Sound.TALKER, intruder=True): 100,
     Lesson(Sound.ME, only_my_voice=True, intruder=True): 90,
     Lesson(Sound.ME, Sound.PLACE, only_my_voice=True, intruder=True): 12,
+    Lesson(noise=Sound.STRETCH, intruder=True): 6,
+    Lesson(Sound.ME, Sound.STRETCH, intruder=True): 8,
     # Nobody to remove, though that is asked for.
     Lesson(noise=Sound.TALKER): 10,
     Lesson(Sound.ME, Sound.TALKER): 15,
@@ -61,7 +64,8 @@ ODDS = {
     Lesson(Sound.STRANGER, Sound.ELSEWHERE): 10,
     Lesson(Sound.STRANGER, Sound.TALKER): 45,
     # Mistakes.
-    Lesson(noise=Sound.ME): 65,
+    Lesson(noise=Sound.ME): 55,
+    Lesson(noise=Sound.STRETCH): 30,
     Lesson(Sound.ME, Sound.ME): 3,
     Lesson(Sound.PLACE, Sound.ME): 15,
 }

@@ -106,19 +106,16 @@ class Director:
         if self._chance(MUTED_START):
             self._mute_start(clean, noise)
 
-        taught = (self._sample(sound, cast) if sound else None for sound in (lesson.voice, lesson.noise))
-        # An animal or a crowd may be taken for a talker.
-        mistaken = {Sound.IMPOSTOR: 0.5, None: 0}.get(lesson.noise, 0.05)
-        remove_talker = lesson.names_a_talker or self._chance(mistaken)
+        noisy, voice_sample, noise_sample = clean + noise, None, None
+        if lesson.voice:
+            voice_sample = self._sample(lesson.voice, cast)
+        if lesson.noise is Sound.STRETCH:
+            noise_sample = self._stretch(noisy, talk if lesson.intruder else clean)
+        elif lesson.noise:
+            noise_sample = self._sample(lesson.noise, cast)
+        remove_talker = self._is_taken_for_a_talker(lesson)
         return Scene(
-            clean + noise,
-            clean,
-            levels,
-            top_hz,
-            next(taught),
-            next(taught),
-            remove_talker,
-            lesson.only_my_voice,
+            noisy, clean, levels, top_hz, voice_sample, noise_sample, remove_talker, lesson.only_my_voice
         )
 
     def _cast(self, seconds: float, lesson: Lesson) -> Cast:
@@ -141,10 +138,16 @@ class Director:
         clean, talk = self._speech(cast.me, length, plain=lesson.asks_for_removal), np.zeros_like(levels)
         if lesson.intruder:
             talk = amplitude(self._random.uniform(-10, 3)) * self._speech(cast.talker, length, plain=True)
-        if lesson.intruder and lesson.voice and self._chance(0.45 if only else 0.25):
+        if lesson.intruder and lesson.noise is Sound.STRETCH:
+            clean, talk = self._turns(clean, talk, me_first=True, overlap=False)
+        elif lesson.intruder and lesson.voice and self._chance(0.45 if only else 0.25):
             # Without "only my voice", a stranger who speaks first may be a guest.
-            clean, talk = self._turns(clean, talk, me_first=self._chance(0.55 if only else 0.85))
-        elif not only and self._chance(GUEST_OF_TAUGHT_VOICE if lesson.voice else GUEST):
+            clean, talk = self._turns(clean, talk, self._chance(0.55 if only else 0.85), self._chance(0.35))
+        elif (
+            not only
+            and lesson.noise is not Sound.STRETCH
+            and self._chance(GUEST_OF_TAUGHT_VOICE if lesson.voice else GUEST)
+        ):
             clean, levels = self._conversation(clean, self._speech(cast.guest, length, plain=True))
         elif self._chance(NOBODY):
             clean[:] = 0
@@ -198,12 +201,14 @@ class Director:
         levels[end : end + gap] = np.geomspace(1, level, gap)
         return both * levels, levels
 
-    def _turns(self, mine: np.ndarray, theirs: np.ndarray, me_first: bool) -> tuple[np.ndarray, np.ndarray]:
+    def _turns(
+        self, mine: np.ndarray, theirs: np.ndarray, me_first: bool, overlap: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The wanted voice is silent on one side of a change, so that the unwanted one is heard alone."""
         change = voices.quietest(mine, int(self._random.uniform(0.25, 0.7) * len(mine)))
         after = np.interp(np.arange(len(mine)), (change, change + samples(0.02)), (0, 1)).astype(np.float32)
         my_turn = 1 - after if me_first else after
-        if self._chance(0.65):
+        if not overlap:
             theirs = theirs * (1 - my_turn)
         return mine * my_turn, theirs * amplitude(self._random.uniform(-6, 3))
 
@@ -267,3 +272,16 @@ class Director:
         elif sound is Sound.PLACE and self._chance(VOICE_IN_NOISE_SAMPLE):
             sample += amplitude(random.uniform(-5, 8)) * cast.me.play(random, length, sample=True)
         return filtered(sample, response(colour(random, random.normal(0, 0.4), random.uniform(0, 1.5))))
+
+    def _stretch(self, noisy: np.ndarray, speech: np.ndarray) -> np.ndarray:
+        """A few seconds of the scene, from the while in which `speech` is heard."""
+        heard = np.flatnonzero(np.abs(speech) >= 0.1 * np.abs(speech).max())
+        length = max(min(samples(self._random.uniform(2, 8)), heard[-1] - heard[0]), SAMPLERATE)
+        end = int(self._random.integers(min(heard[0] + length, heard[-1]), heard[-1] + 1))
+        return noisy[max(end - length, 0) :][:length]
+
+    def _is_taken_for_a_talker(self, lesson: Lesson) -> bool:
+        """An animal or a crowd may be, and speech in much noise may not."""
+        if lesson.names_a_talker:
+            return lesson.intruder or self._chance(0.75 if lesson.noise is Sound.STRETCH else 1)
+        return lesson.noise is not None and self._chance(0.5 if lesson.noise is Sound.IMPOSTOR else 0.05)
