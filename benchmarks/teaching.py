@@ -47,6 +47,9 @@ def wrong_samples(pairs: list[Pair]) -> None:
         sample = voice + np.resize(noise, len(voice)) * (0.3 * voice.std() / noise.std())
         return Dictionary.default().with_voice(sample, RATE).with_noise(noise, RATE)
 
+    def marked_by_mistake(audio: np.ndarray) -> Dictionary:
+        return Dictionary.default().with_noise(audio[2 * RATE : 5 * RATE], RATE)
+
     lessons = {
         "nothing": lambda pair: [taught(None, None)],
         "the right voice and noise": lambda pair: [taught(pair.voice_sample, pair.noise_sample)],
@@ -59,6 +62,7 @@ def wrong_samples(pairs: list[Pair]) -> None:
         "the right voice and an absent talker": lambda pair: [taught(pair.voice_sample, stranger(pair, 1))],
         "another voice and an absent talker": lambda pair: [taught(stranger(pair, 2), stranger(pair, 3))],
         "the speaker as noise": lambda pair: [taught(None, pair.voice_sample)],
+        "3 s of the mixture itself as noise": lambda pair: [marked_by_mistake(sound(pair.noisy))],
         "the speaker as voice and as noise": lambda pair: [taught(pair.voice_sample, pair.clean)],
         "swapped": lambda pair: [taught(pair.noise_sample, pair.voice_sample)],
     }

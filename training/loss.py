@@ -14,7 +14,7 @@ from training.shards import FRAMING, PAST_SAMPLES
 from training.sound import SAMPLERATE
 from training.stock import BAND_HZ
 
-WEIGHTS = {"waveform": 1.6, "spectrum": 1.1, "timbre": 1.6, "envelope": 0.8}
+WEIGHTS = {"waveform": 1.3, "spectrum": 1.3, "timbre": 1.6, "envelope": 0.8}
 LEAST_GAIN = 0.01
 HOP, FFT = 256, 512  # of the listener's own analysis
 HZ = np.fft.rfftfreq(FFT, 1 / SAMPLERATE)

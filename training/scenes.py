@@ -28,7 +28,9 @@ from training.voices import Source
 MADE_UP_NOISE, VOICE_LIKE_NOISE = 0.38, 0.4  # the second where a talker is named, and nobody is to be removed
 SEQUEL, SEQUEL_SECONDS = 0.3, 6
 GUEST, GUEST_OF_TAUGHT_VOICE, NOBODY = 0.13, 0.2, 0.03
-CLEAN_RUMBLE, NOISY_RUMBLE = 0.55, 0.4
+CLEAN_RUMBLE, NOISY_RUMBLE, DRAUGHT = 0.5, 0.25, 0.22
+LOUDEST_CLEAN_RUMBLE_DB = -18
+FITFUL_NOISE = 0.14
 MUTED_START = 0.12
 NOISY_SAMPLE, VOICE_IN_NOISE_SAMPLE = 0.3, 0.06
 
@@ -95,7 +97,7 @@ class Director:
         random, length, cast = self._random, samples(seconds), self._cast(seconds, lesson)
         clean, talk, levels = self._voices(cast, lesson, length)
         if self._chance(CLEAN_RUMBLE) and clean.any():
-            level_db = random.uniform(-42, -17)
+            level_db = random.uniform(-45, LOUDEST_CLEAN_RUMBLE_DB)
             clean += levels * self._rumble(length, level_db, top_hz=120 if level_db < -28 else 40)
         noise = levels.min() * self._noise(cast.place, length, -self._snr_db(lesson)) + talk
 
@@ -159,7 +161,7 @@ class Director:
         elif lesson.asks_for_removal:
             nearly_clean = 0.25
         else:  # nobody teaches a noise that cannot be heard
-            nearly_clean = 0.03 if lesson.noise else 0.2
+            nearly_clean = 0.03 if lesson.noise else 0.13
         if self._chance(nearly_clean):
             return log_uniform(self._random, 22, 65)
         return self._random.uniform(-5, 22 if lesson == UNTAUGHT else 14)
@@ -241,15 +243,25 @@ class Director:
 
     def _noise(self, place: Source, length: int, level_db: float) -> np.ndarray:
         random, noise = self._random, place.play(self._random, length)
-        if self._chance(0.1):  # it starts or stops
+        if self._chance(FITFUL_NOISE):  # with a quiet room in between, which must not lull the model
+            swell = wander(random, log_uniform(random, 0.7, 4) * length / SAMPLERATE, length)
+            noise *= np.clip(random.uniform(2, 12) * (swell - np.quantile(swell, 0.65)), 0.002, 1)
+            if self._chance(0.6):
+                return at_level(level_db, noise)
+        elif self._chance(0.1):  # it starts or stops
             step = np.arange(length, dtype=np.float32) < random.integers(length)
             noise *= np.where(step == self._chance(0.3), 1, amplitude(random.uniform(-40, -10)))
         for _ in range(random.choice(3, p=(0.45, 0.4, 0.15))):
             noise += amplitude(random.uniform(-28, -2)) * self._place(0, 0).play(random, length)
         if self._chance(NOISY_RUMBLE) and level_db > -25:  # a fainter one is like the clean side's
-            swell = np.exp(random.uniform(0, 0.7) * wander(random, 2 * length / SAMPLERATE, length))
-            noise += swell * self._rumble(length, random.uniform(-12, 12), top_hz=120)
-        return at_level(level_db, noise)
+            noise += self._rumble(length, random.uniform(-12, 12), top_hz=120)
+        noise = at_level(level_db, noise)
+        if self._chance(DRAUGHT):  # too deep to hear, and loud even in a quiet room
+            swell = np.exp(random.uniform(0, 0.5) * wander(random, 2 * length / SAMPLERATE, length))
+            noise += swell * self._rumble(
+                length, random.triangular(LOUDEST_CLEAN_RUMBLE_DB, -15, 5), top_hz=30
+            )
+        return noise
 
     def _rumble(self, length: int, level_db: float, top_hz: float) -> np.ndarray:
         """The floor of every real room and microphone."""
