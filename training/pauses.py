@@ -12,7 +12,7 @@ from training.shards import FRAMING, PAST_SAMPLES
 OVER_FLOOR, LOUDEST_FLOOR = 3, 0.01  # powers; the second keeps a held note from being taken for a floor
 BEFORE_FRAMES, AFTER_FRAMES = 6, 12  # soft onsets and endings, which are kept
 FADE_FRAMES = 5
-AUDIBLE_FLOOR = 2.5e-4  # 36 dB under the speech
+AUDIBLE_FLOOR = 3.2e-4  # 35 dB under the speech
 RUMBLE_BINS = 2  # of 100 Hz
 
 

@@ -161,7 +161,7 @@ class Director:
         elif lesson.asks_for_removal:
             nearly_clean = 0.25
         else:  # nobody teaches a noise that cannot be heard
-            nearly_clean = 0.03 if lesson.noise else 0.13
+            nearly_clean = 0.03 if lesson.noise else 0.17
         if self._chance(nearly_clean):
             return log_uniform(self._random, 22, 65)
         return self._random.uniform(-5, 22 if lesson == UNTAUGHT else 14)
