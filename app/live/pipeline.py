@@ -150,11 +150,12 @@ class Pipeline:
         settings = self.enhancer.settings
         chosen, other, leans, presence = map(np.concatenate, zip(*workings, strict=True))
         model, fit = (chosen, other) if settings.gain == "model" else (other, chosen)
-        both = (model, leans, presence), (fit, leans, NO_PRESENCE)
+        strength_db = float(settings.strength_db)
+        both = adjusted(model, leans, presence, strength_db), adjusted(fit, leans, NO_PRESENCE, strength_db)
         return {
             "activations": self.enhancer.activations[None].astype(np.float32).repeat(hops, axis=0),
             "kinds": self.enhancer.kinds,
-            "gains": np.stack([adjusted(*one, float(settings.strength_db)) for one in both], axis=1),
+            "gains": np.stack(both, axis=1),
             "presence": presence,
             "insight": None if self._count % INSIGHT_EVERY else self.enhancer.insight(STRONGEST),
         }
