@@ -17,7 +17,7 @@ class Sound(Enum):
     PLACE = auto()  # the scene's noise
     IMPOSTOR = auto()  # the scene's noise, where only a sample tells that from a voice
     ELSEWHERE = auto()  # a noise that is not in the scene
-    STRETCH = auto()  # of the scene itself: an intruder's turn, or by mistake some of mine
+    STRETCH = auto()  # of the scene itself: an intruder's turn, or by mistake some wanted speech
 
 
 class Lesson(NamedTuple):
@@ -49,7 +49,6 @@ ODDS = {
     Lesson(Sound.ME, Sound.TALKER, intruder=True): 100,
     Lesson(Sound.ME, only_my_voice=True, intruder=True): 90,
     Lesson(Sound.ME, Sound.PLACE, only_my_voice=True, intruder=True): 12,
-    Lesson(noise=Sound.STRETCH, intruder=True): 3,
     Lesson(Sound.ME, Sound.STRETCH, intruder=True): 8,
     # Nobody to remove, though that is asked for.
     Lesson(noise=Sound.TALKER): 10,
@@ -64,8 +63,8 @@ ODDS = {
     Lesson(Sound.STRANGER, Sound.ELSEWHERE): 10,
     Lesson(Sound.STRANGER, Sound.TALKER): 45,
     # Mistakes.
-    Lesson(noise=Sound.ME): 50,
-    Lesson(noise=Sound.STRETCH): 35,
+    Lesson(noise=Sound.ME): 45,
+    Lesson(noise=Sound.STRETCH): 55,
     Lesson(Sound.ME, Sound.ME): 3,
     Lesson(Sound.PLACE, Sound.ME): 15,
 }

@@ -27,7 +27,7 @@ from training.voices import Source
 # How often a scene has each of these.
 MADE_UP_NOISE, VOICE_LIKE_NOISE = 0.38, 0.4  # the second where a talker is named, and nobody is to be removed
 SEQUEL, SEQUEL_SECONDS = 0.3, 6
-GUEST, GUEST_OF_TAUGHT_VOICE, NOBODY = 0.13, 0.2, 0.03
+GUEST, GUEST_OF_TAUGHT_VOICE, NOBODY, NEW_TONE = 0.13, 0.2, 0.03, 0.55
 CLEAN_RUMBLE, NOISY_RUMBLE, DRAUGHT = 0.5, 0.25, 0.22
 LOUDEST_CLEAN_RUMBLE_DB = -18
 FITFUL_NOISE = 0.14
@@ -96,6 +96,12 @@ class Director:
     def _scene(self, seconds: float, lesson: Lesson) -> Scene:
         random, length, cast = self._random, samples(seconds), self._cast(seconds, lesson)
         clean, talk, levels = self._voices(cast, lesson, length)
+        marked = talk if lesson.intruder else clean
+        if lesson == Lesson(noise=Sound.STRETCH) and self._chance(NEW_TONE):
+            # A few seconds cannot tell a new tone of voice from a new person, so both are kept.
+            marked = self._speech(cast.guest, length, plain=True)
+            clean, marked = self._turns(clean, marked, me_first=True, overlap=False)
+            clean += marked
         if self._chance(CLEAN_RUMBLE) and clean.any():
             level_db = random.uniform(-45, LOUDEST_CLEAN_RUMBLE_DB)
             clean += levels * self._rumble(length, level_db, top_hz=120 if level_db < -28 else 40)
@@ -112,7 +118,7 @@ class Director:
         if lesson.voice:
             voice_sample = self._sample(lesson.voice, cast)
         if lesson.noise is Sound.STRETCH:
-            noise_sample = self._stretch(noisy, talk if lesson.intruder else clean)
+            noise_sample = self._stretch(noisy, marked)
         elif lesson.noise:
             noise_sample = self._sample(lesson.noise, cast)
         remove_talker = self._is_taken_for_a_talker(lesson)
