@@ -66,6 +66,13 @@ def test_a_run_carries_on_learns_and_exports_a_model_that_voxsieve_uses(work, tm
     assert not np.allclose(own, enhance(speech, RATE), atol=1e-3)
 
 
+def test_several_models_export_as_their_mean(work, tmp_path):
+    run("export", work / "run.pt", GAIN_MODEL, "-o", tmp_path / "mean.zip")
+    first, second = torch.load(work / "run.pt")["average"], weights_in(GAIN_MODEL)
+    for name, mean in weights_in(tmp_path / "mean.zip").items():
+        np.testing.assert_allclose(mean.float(), (first[name] + second[name]) / 2, rtol=2e-3, atol=1e-6)
+
+
 def test_a_model_trained_without_the_fit_is_deaf_to_it(work, tmp_path):
     options = "--start-from", GAIN_MODEL, "--steps", 2, "--batch", 2, "--without-fit"
     run("train", work / "mixtures", tmp_path / "run.pt", *options)

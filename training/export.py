@@ -1,4 +1,4 @@
-"""Turns a checkpoint into the file that `--model` takes."""
+"""Turns a checkpoint, or the mean of several, into the file that `--model` takes."""
 
 import argparse
 import copy
@@ -119,11 +119,19 @@ def _graph(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint", type=Path)
+    parser.add_argument(
+        "sources", type=Path, nargs="+", help="checkpoints, or exported .zip models, of one lineage"
+    )
     parser.add_argument("-o", "--output", type=Path, required=True)
     args = parser.parse_args()
     model = GainNetwork()
-    model.load_state_dict(torch.load(args.checkpoint, "cpu")["average"])
+    sources = [
+        weights_in(path) if path.suffix == ".zip" else torch.load(path, "cpu")["average"]
+        for path in args.sources
+    ]
+    model.load_state_dict(
+        {name: torch.stack([own[name].float() for own in sources]).mean(0) for name in sources[0]}
+    )
     export(model, args.output)
 
 
