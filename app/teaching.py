@@ -31,5 +31,5 @@ class Lessons:
         elif sample.is_talk:
             self._tell(
                 f"{name}: someone is talking in this sample; as no voice to keep is taught, "
-                "they are removed only once another person is heard"
+                "they are removed only where they talk over someone else"
             )

@@ -95,7 +95,7 @@ class Dictionary:
     def with_noise(self, audio: ArrayLike, samplerate: int, name: str = "my noise") -> "Dictionary":
         """Add a sound to remove, which may be another person talking. About 10 s of it, alone, is best.
 
-        With no voice taught, a talker may be the user, and is removed only once another person is heard.
+        With no voice taught, a talker may be the user, and is removed only when talking over someone else.
         A sample of a voice already taught adds nothing.
         """
         from voxsieve.dsp.dictionary.samples import listen_to

@@ -15,7 +15,7 @@ class Wishes(NamedTuple):
 
     voice: bool = False
     noise: bool = False
-    remove_talker: bool = False  # who is a taught noise; with no voice taught, only if another is heard
+    remove_talker: bool = False  # who is a taught noise; with no voice taught, only over another
     only_my_voice: bool = False
 
 

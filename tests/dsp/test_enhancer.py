@@ -120,9 +120,7 @@ def test_silence_stays_silent():
 
 @pytest.mark.parametrize("floor", [0, 1e-4, 3e-3])
 @pytest.mark.parametrize("voice", [SPEECH, sounds.other_speech()], ids=["low", "other"])
-def test_a_word_onset_after_silence_survives(voice, floor, request):
-    if voice is SPEECH and not floor:
-        request.applymarker(pytest.mark.xfail(reason="with no sound before it, this low voice loses 2.6 dB"))
+def test_a_word_onset_after_silence_survives(voice, floor):
     words = voice[np.argmax(np.abs(voice) > 0.05) - 200 :]
     audio = np.pad(words, (2 * RATE, 0))
     output = live(audio + floor * sounds.noise(len(audio)))[2 * RATE :]

@@ -54,10 +54,18 @@ def test_the_fit_alone_removes_steady_noise():
 @pytest.mark.parametrize("make_noise", [sounds.noise, hum])
 def test_at_strength_40_steady_noise_in_a_pause_falls_by_30_db(make_noise, snr_db, lookahead_ms):
     speech = np.concatenate([SPEECH[: 5 * RATE], PAUSE, SPEECH[5 * RATE :]])
-    noisy, pause = sounds.mix(speech, make_noise(len(speech)), snr_db), np.s_[round(5.4 * RATE) : 7 * RATE]
+    noisy = sounds.mix(speech, make_noise(len(speech)), snr_db)
+    pause = np.s_[round(5.4 * RATE) : round(6.98 * RATE)]  # up to the frame that holds the next word
     output = live(noisy, strength_db=40, lookahead_ms=lookahead_ms)
     assert gain_db(noisy[pause], output[pause]) < -30
     assert sounds.level_db(speech, output) > -1
+
+
+@pytest.mark.parametrize("snr_db", [10, 20, 30])
+def test_by_default_a_hiss_that_can_be_heard_falls_by_15_db_in_a_pause(snr_db):
+    speech = np.concatenate([sounds.other_speech()[: 5 * RATE], PAUSE])
+    noisy, pause = sounds.mix(speech, sounds.noise(len(speech)), snr_db), np.s_[round(5.4 * RATE) :]
+    assert gain_db(noisy[pause], live(noisy)[pause]) < -15
 
 
 def test_mains_hum_does_not_come_back_with_each_word():

@@ -40,6 +40,15 @@ def test_stale_or_wrong_samples_keep_the_speech_and_still_remove_the_noise(voice
     assert si_sdr(SPEECH, output) > si_sdr(SPEECH, untaught) - 1
 
 
+@pytest.mark.parametrize("voice", [sounds.speech(), OTHER], ids=["low", "other"])
+@pytest.mark.parametrize("snr_db", [5, 30])
+@pytest.mark.parametrize("start", [1, 6])
+def test_a_stretch_of_a_monologue_survives_being_marked_as_noise(voice, snr_db, start):
+    noisy = sounds.mix(voice, sounds.noise(len(voice)), snr_db)
+    marked = np.s_[start * RATE : (start + 3) * RATE]
+    assert level_db(voice[marked], enhance(noisy, RATE, taught(None, noisy[marked]))[marked]) > -2
+
+
 def test_a_sample_with_no_voice_in_it_teaches_no_voice():
     assert STOCK.with_voice(FAN, RATE) is STOCK
 
@@ -57,10 +66,19 @@ def test_a_named_talker_who_is_alone_is_kept_while_no_voice_is_taught():
     assert level_db(guest, enhance(guest, RATE, taught(None, OTHER[len(guest) :]))) > -1
 
 
-def test_a_named_talker_is_removed_after_another_person_is_heard_though_no_voice_is_taught():
-    output = enhance(np.r_[OTHER, SPEECH], RATE, taught(None, SPEECH))
-    assert level_db(OTHER, output[: len(OTHER)]) > -1
-    assert level_db(SPEECH, output[len(OTHER) :]) < -6
+def test_a_named_talker_who_takes_a_turn_is_removed_once_a_voice_is_taught():
+    unsure, sure = (enhance(np.r_[OTHER, SPEECH], RATE, taught(voice, SPEECH)) for voice in (None, OTHER))
+    assert level_db(SPEECH, unsure[len(OTHER) :]) > -2
+    assert level_db(OTHER, sure[: len(OTHER)]) > -1
+    assert level_db(SPEECH, sure[len(OTHER) :]) < -6
+
+
+def test_a_named_talker_who_talks_over_another_is_turned_down_though_no_voice_is_taught():
+    other = soxr.resample(OTHER, 1.4 * RATE, RATE)[: len(SPEECH)]
+    both = sounds.mix(other, SPEECH, 0)
+    assert (
+        si_sdr(other, enhance(both, RATE, taught(None, MY_SAMPLE))) > si_sdr(other, enhance(both, RATE)) + 2
+    )
 
 
 def test_a_short_sample_of_a_talker_gives_nearly_as_many_atoms_as_a_long_one():

@@ -54,7 +54,7 @@ def test_marks_are_drawn_removed_undone_and_come_back_with_their_own_file(user, 
     user.wait_for_lane(Kind.MY_NOISE)
 
 
-def test_a_guest_marked_as_noise_is_removed_and_stays_so_once_the_host_is_marked_as_voice(user, save):
+def test_a_guest_marked_as_noise_is_removed_once_the_host_is_marked_as_voice(user, save):
     def guest_level():
         user.settle()
         user.wait_until(lambda: user.engine.health().position > 6)
@@ -65,7 +65,7 @@ def test_a_guest_marked_as_noise_is_removed_and_stays_so_once_the_host_is_marked
     user.play(save("talk.wav", np.concatenate([sounds.other_speech()[:96_000], sounds.speech()[:48_000]])))
     user.mark("Mark as noise", 7, 8)
     user.wait_for_notice("as no voice to keep is taught")
-    assert guest_level() < 0.5
+    assert guest_level() > 0.8
     user.mark("Mark as voice", 0, 6)
     user.wait_for_notice("someone is talking in this sample, and will be removed")
     user.select(7, 8)
