@@ -6,7 +6,18 @@ import numpy as np
 import soxr
 from scipy import signal
 
-from training.sound import SAMPLERATE, Random, colour, filtered, hiss, log_uniform, response, room, wander
+from training.sound import (
+    SAMPLERATE,
+    Random,
+    colour,
+    filtered,
+    hiss,
+    log_uniform,
+    repeated,
+    response,
+    room,
+    wander,
+)
 
 SECONDS = 14
 LENGTH = SECONDS * SAMPLERATE
@@ -62,7 +73,7 @@ def revving(random: Random, talk: Talk) -> np.ndarray:
 def _buzz(random: Random, pitch_hz: np.ndarray, most_harmonics: int, slope: float) -> np.ndarray:
     harmonics = np.arange(1, min(most_harmonics, int(7500 / pitch_hz.max())))
     period = np.fft.irfft([0, *(random.standard_normal(len(harmonics)) * harmonics**-slope)], 4096)
-    return period[(np.cumsum(pitch_hz) / SAMPLERATE * 4096).astype(int) % 4096] / period.std()
+    return repeated(period, pitch_hz) / period.std()
 
 
 def _scattered(random: Random, per_second: float, event: Callable[[], np.ndarray]) -> np.ndarray:

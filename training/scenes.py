@@ -135,7 +135,7 @@ class Director:
         )
         if lesson.noise is Sound.IMPOSTOR:
             return Cast(me, talker, stranger, guest, self._impostor(seconds))
-        # Such a noise must not pass for the second person, whose presence has a talker removed.
+        # Such a noise must not pass for a second person, over whom a named talker would be removed.
         voice_like = lesson.names_a_talker and not lesson.intruder and self._chance(VOICE_LIKE_NOISE)
         place = self._place(seconds, seconds * (Sound.PLACE in (lesson.voice, lesson.noise)), voice_like)
         return Cast(me, talker, stranger, guest, place)
@@ -277,10 +277,8 @@ class Director:
 
     def _sample(self, sound: Sound, cast: Cast) -> np.ndarray:
         """Recorded on another day, so in a slightly different colour."""
-        random, people = (
-            self._random,
-            {Sound.ME: cast.me, Sound.TALKER: cast.talker, Sound.STRANGER: cast.stranger},
-        )
+        random = self._random
+        people = {Sound.ME: cast.me, Sound.TALKER: cast.talker, Sound.STRANGER: cast.stranger}
         own = people.get(sound) or (self._place(0, 0) if sound is Sound.ELSEWHERE else cast.place)
         most = samples((30 if sound in people else 10) * random.uniform(0.6, 1.2))
         length = max(min(round(len(own.sample) / own.speed), most), SAMPLERATE)

@@ -41,6 +41,11 @@ def wander(random: Random, points: float, length: int) -> np.ndarray:
     return np.interp(np.linspace(0, len(knots) - 1, length), np.arange(len(knots)), knots)
 
 
+def repeated(period: np.ndarray, pitch_hz: np.ndarray) -> np.ndarray:
+    """One period of a wave, played over and over at the pitch that is given for each sample."""
+    return period[(np.cumsum(pitch_hz) / SAMPLERATE * len(period)).astype(int) % len(period)]
+
+
 GRID_HZ = np.linspace(0, SAMPLERATE / 2, 513)
 
 

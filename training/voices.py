@@ -16,6 +16,7 @@ from training.sound import (
     filtered,
     hiss,
     log_uniform,
+    repeated,
     response,
     room,
     samples,
@@ -119,7 +120,7 @@ def _vowel(random: Random, pitch_hz: np.ndarray, breath: np.ndarray | float) -> 
     """A buzz at that pitch, through the resonances of a mouth."""
     harmonics = np.arange(1, int(7800 / pitch_hz.max()))
     period = np.fft.irfft([0, *harmonics ** -random.uniform(0.2, 1.6)], 4096)
-    buzz = period[(np.cumsum(pitch_hz) / SAMPLERATE * 4096).astype(int) % 4096]
+    buzz = repeated(period, pitch_hz)
     sound = buzz / buzz.std() + breath * random.standard_normal(len(buzz))
     formants = np.array([*VOWELS[random.integers(len(VOWELS))], 3400, 4400, 5500]) * random.uniform(
         0.92, 1.25
